@@ -1,0 +1,90 @@
+//! The trait that ties a generator, the model and a compiler together, and one file for each check.
+//!
+//! Campaigns, reduction, identity, saving and replay are written once, against this trait.
+
+use std::hash::BuildHasher;
+
+use anyhow::Result;
+use rustc_hash::FxBuildHasher;
+
+use crate::findings::{CheckName, Triggered};
+use crate::judge::{Failure, Judged, Verdict};
+use crate::model::Release;
+use crate::reduce::Shrink;
+use crate::toolchain::{Patience, Toolchain};
+
+/// What the user chose for all checks.
+#[derive(Clone, Debug, Default)]
+pub struct Setup {
+    /// The triples to keep to, or their first components. Empty means all.
+    pub triples: Vec<String>,
+    /// The release of a baseline, which has to understand every case too.
+    pub baseline: Option<Release>,
+}
+
+/// The toolchain has no program or target for a check. The check is left out, with this reason.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Unavailable(pub String);
+
+/// A case as a lit test.
+#[derive(Clone, Debug)]
+pub struct Reproducer {
+    pub extension: &'static str,
+    /// The program under its `RUN:` line.
+    pub text: String,
+    /// The command that shows the compiler's answer, with `%s` for the file.
+    pub command: String,
+}
+
+/// One check, bound to one toolchain.
+pub trait Check: Sized + Send + Sync + 'static {
+    const NAME: CheckName;
+
+    type Case: Clone + Send + Sync + Shrink + Triggered;
+
+    /// What one thread keeps between batches, such as a worker process.
+    type Session: Send;
+
+    /// Fails with [`Unavailable`] where the toolchain lacks what the check needs, and otherwise if it does not work.
+    fn new(toolchain: &Toolchain, setup: &Setup) -> Result<Self>;
+
+    /// With [`Patience::Confirming`], a session that uses the stock program, in a fresh process.
+    fn session(&self, patience: Patience) -> Self::Session;
+
+    /// How many consecutive cases are best judged together: a power of two, at most 4096.
+    fn batch_size(&self) -> u64;
+
+    /// The share of a campaign's time that this check deserves after `done` cases, where 1 is the usual.
+    fn weight(&self, _done: u64) -> f64 {
+        1.0
+    }
+
+    /// Case number `index` of a campaign: a pure function of its arguments. See [`entropy`].
+    fn case(&self, seed: u64, index: u64) -> Self::Case;
+
+    /// The cases that one input from libFuzzer stands for.
+    fn cases_from(&self, bytes: &[u8]) -> Vec<Self::Case>;
+
+    /// The number of IR instructions in a case, if it is IR.
+    fn instructions(_case: &Self::Case) -> u64 {
+        0
+    }
+
+    /// One verdict for each case, in order. A case that kills the compiler does not affect the others' verdicts.
+    fn judge(&self, session: &mut Self::Session, cases: &[Self::Case]) -> Result<Vec<Judged>>;
+
+    /// The case as a file. With a failure, a test that fails while the bug lives and passes once it is fixed.
+    fn reproducer(&self, case: &Self::Case, failure: Option<&Failure>) -> Reproducer;
+
+    /// Judges the text of a [`Reproducer`] that any release of asfuzz saved, giving a failure in full detail.
+    fn judge_reproducer(&self, session: &mut Self::Session, text: &str) -> Result<Verdict>;
+
+    /// A line that says what goes wrong in a minimal case.
+    fn title(case: &Self::Case, failure: &Failure) -> String;
+}
+
+/// Fills `bytes` with the input for one case of a campaign, to be read through `arbitrary`.
+pub fn entropy(seed: u64, index: u64, bytes: &mut [u8]) {
+    fastrand::Rng::with_seed(FxBuildHasher.hash_one((fastrand::Rng::with_seed(seed).u64(..), index))).fill(bytes);
+}

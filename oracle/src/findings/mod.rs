@@ -1,0 +1,5 @@
+//! A bug's identity, the catalogue of known bugs, and the folder on disk.
+
+mod identity;
+
+pub use identity::{CheckName, Feature, Trigger, Triggered};

@@ -1,0 +1,5 @@
+//! Turns a case, the model's answer and the compiler's answer into a verdict.
+
+mod verdict;
+
+pub use verdict::{Failure, Family, Judged, Kind, Verdict, Witness};

@@ -1,0 +1,16 @@
+//! asfuzz finds address-space bugs in clang and LLVM. It asks the same question of an independent
+//! [`model`] and of a real compiler, and turns each disagreement into a small test.
+//!
+//! A module imports only from those listed above it.
+
+pub mod model;
+
+pub mod toolchain;
+
+pub mod judge;
+
+pub mod findings;
+
+pub mod reduce;
+
+pub mod checks;

@@ -1,0 +1,13 @@
+//! What should happen, from the language specifications, LangRef and the targets' manuals.
+//!
+//! The model is not a copy of LLVM, and does no I/O. Where a release chose a behaviour on purpose, a rule names that
+//! release. Where a release is wrong, the model stays right.
+
+/// A major version of LLVM.
+pub type Release = u32;
+
+/// The oldest release that the model describes.
+pub const OLDEST: Release = 16;
+
+/// The newest release that the model describes. A later one gets this one's rules.
+pub const NEWEST: Release = 23;

@@ -1,0 +1,55 @@
+//! What does happen: finding compilers and running them. Every process and all foreign calls are here.
+//!
+//! Linux only: compilers are watched through `/proc`.
+
+mod discover;
+pub mod process;
+mod watchdog;
+
+use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+pub use discover::{discover, select};
+
+use crate::model::Release;
+
+/// The programs of one build of LLVM. Any of them may be missing.
+#[derive(Clone, Debug)]
+pub struct Toolchain {
+    pub release: Release,
+    /// How the build describes itself, such as `Debian LLVM version 22.1.8`.
+    pub build: String,
+    pub clang: Option<PathBuf>,
+    pub opt: Option<PathBuf>,
+    /// libLLVM, only if it is the code that `opt` runs or there is no `opt`.
+    pub library: Option<PathBuf>,
+    /// How long a program took to print its version: the scale of this build's speed.
+    startup: Duration,
+}
+
+/// How long to wait for a compiler.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Patience {
+    /// Enough to suspect a hang.
+    Screening,
+    /// Enough to report one.
+    Confirming,
+}
+
+impl Toolchain {
+    /// The processor time that a compiler may spend on `bytes` of input.
+    pub fn time_limit(&self, bytes: usize, patience: Patience) -> Duration {
+        let screening = (self.startup * 10).max(Duration::from_millis(300)) + Duration::from_micros(5 * bytes as u64);
+        match patience {
+            Patience::Screening => screening,
+            Patience::Confirming => screening * 15,
+        }
+    }
+}
+
+impl fmt::Display for Toolchain {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "LLVM {}", self.release)
+    }
+}

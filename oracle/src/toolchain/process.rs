@@ -1,0 +1,101 @@
+//! Runs one compiler process so that nothing it does can stop a campaign or outlive it.
+//!
+//! Input and output go through unnamed temporary files, which vanish however we end.
+
+use std::fs::File;
+use std::io::{Read, Seek, Write};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, ExitStatus};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process_group, set_parent_process_death_signal, setrlimit};
+
+use super::watchdog;
+
+/// A compiler that writes more than this, beyond ten times its input, is stopped.
+const OUTPUT_LIMIT: u64 = 128 << 20;
+
+/// How a compiler failed to answer, with what it said.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Death {
+    Crash(String),
+    /// It passed the limit of time or of memory.
+    Hang(String),
+}
+
+/// What a compiler that ended by itself left behind.
+#[derive(Clone, Debug)]
+pub struct Output {
+    /// Whether it exited with 0 rather than 1. Any other status is a crash.
+    pub success: bool,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// Runs `command` on `input`. The outer error is ours, such as a full disk; the inner one is the compiler's.
+pub fn run(command: &mut Command, input: &[u8], limit: Duration) -> Result<Result<Output, Death>> {
+    let [mut stdin, mut stdout, mut stderr] = [scratch_file()?, scratch_file()?, scratch_file()?];
+    stdin.write_all(input).and_then(|()| stdin.rewind()).context("cannot write a temporary file")?;
+    command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    let mut child = spawn(command, OUTPUT_LIMIT + 10 * input.len() as u64)?;
+    let (status, killed_for) = watchdog::guard(Pid::from_child(&child), limit, || child.wait());
+    let status = status?;
+    kill_group(&child);
+    if let Some(reason) = killed_for {
+        return Ok(Err(Death::Hang(reason)));
+    }
+    let stderr = read_back(&mut stderr)?;
+    if !status.success() && stderr.contains("No space left on device") {
+        bail!("no space left on the disk that holds {}", std::env::temp_dir().display());
+    }
+    Ok(match status.code() {
+        Some(code @ (0 | 1)) => Ok(Output { success: code == 0, stdout: read_back(&mut stdout)?, stderr }),
+        // A shell wrapper's way to say that the compiler behind it is gone.
+        Some(126 | 127) => bail!("cannot run {}: {}", command.get_program().display(), stderr.trim()),
+        _ => Err(crash(status, &stderr)),
+    })
+}
+
+/// Describes a crash by its status and the start of what was printed.
+pub(super) fn crash(status: ExitStatus, stderr: &str) -> Death {
+    if status.signal() == Some(Signal::XFSZ.as_raw()) {
+        return Death::Crash(format!("wrote more than {} MiB", OUTPUT_LIMIT >> 20));
+    }
+    let said: Vec<String> = stderr.lines().take(40).map(|line| line.chars().take(300).collect()).collect();
+    Death::Crash(format!("{status}\n{}", said.join("\n")).trim_end().to_owned())
+}
+
+/// Starts a process in a group of its own, out of the reach of Ctrl-C, that dies with the calling thread.
+pub(super) fn spawn(command: &mut Command, output_limit: u64) -> Result<Child> {
+    // Symbolising a stack takes five times as long as the rest of a crash.
+    command.env("LLVM_DISABLE_SYMBOLIZATION", "1").process_group(0);
+    let limit = |amount: u64| Rlimit { current: Some(amount), maximum: Some(amount) };
+    // SAFETY: the closure makes system calls only, which is allowed between fork and exec.
+    unsafe {
+        command.pre_exec(move || {
+            set_parent_process_death_signal(Some(Signal::KILL))?;
+            setrlimit(Resource::Core, limit(0))?;
+            // Fails only where the limit is lower already.
+            let _ = setrlimit(Resource::Fsize, limit(output_limit));
+            Ok(())
+        });
+    }
+    command.spawn().with_context(|| format!("cannot run {}", command.get_program().display()))
+}
+
+/// Kills whatever is left of a child's process group.
+pub(super) fn kill_group(child: &Child) {
+    // Fails when nothing is left.
+    let _ = kill_process_group(Pid::from_child(child), Signal::KILL);
+}
+
+pub(super) fn scratch_file() -> Result<File> {
+    tempfile::tempfile().with_context(|| format!("cannot create a file in {}", std::env::temp_dir().display()))
+}
+
+pub(super) fn read_back(file: &mut File) -> Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind().and_then(|()| file.read_to_end(&mut bytes)).context("cannot read a temporary file")?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
