@@ -3,6 +3,8 @@
 //!
 //! A module imports only from those listed above it.
 
+pub mod ir;
+
 pub mod model;
 
 pub mod toolchain;

@@ -1,0 +1,102 @@
+//! The target-independent intrinsics whose meaning the model knows. A target's own are data in its file.
+
+use smol_str::SmolStr;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Intrinsic {
+    PtrMask,
+    MemCpy { inline: bool },
+    MemMove,
+    MemSet { inline: bool },
+    MaskedLoad,
+    MaskedStore,
+    Gather,
+    Scatter,
+    Assume,
+    Lifetime { start: bool },
+    /// `objectsize` and `is.constant`, which may answer differently after each optimisation.
+    CompileTimeQuery,
+    /// Returns its first argument.
+    Identity,
+    /// Does nothing that a program can observe.
+    Hint,
+    Min { signed: bool },
+    Max { signed: bool },
+    Trap,
+}
+
+use Intrinsic::*;
+
+/// Each name without `llvm.`, with its number of arguments in the release that has the fewest. The first match counts.
+const NAMES: &[(&str, Option<Intrinsic>, usize)] = &[
+    ("ptrmask", Some(PtrMask), 2),
+    ("memcpy.element", None, 0),
+    ("memmove.element", None, 0),
+    ("memset.element", None, 0),
+    ("memcpy.inline", Some(MemCpy { inline: true }), 4),
+    ("memcpy", Some(MemCpy { inline: false }), 4),
+    ("memmove", Some(MemMove), 4),
+    ("memset.inline", Some(MemSet { inline: true }), 4),
+    ("memset", Some(MemSet { inline: false }), 4),
+    ("masked.load", Some(MaskedLoad), 3),
+    ("masked.store", Some(MaskedStore), 3),
+    ("masked.gather", Some(Gather), 3),
+    ("masked.scatter", Some(Scatter), 3),
+    ("assume", Some(Assume), 1),
+    ("lifetime.start", Some(Lifetime { start: true }), 1),
+    ("lifetime.end", Some(Lifetime { start: false }), 1),
+    ("objectsize", Some(CompileTimeQuery), 4),
+    ("is.constant", Some(CompileTimeQuery), 1),
+    ("launder.invariant.group", Some(Identity), 1),
+    ("strip.invariant.group", Some(Identity), 1),
+    ("expect", Some(Identity), 2),
+    ("prefetch", Some(Hint), 4),
+    ("fake.use", Some(Hint), 0),
+    ("dbg", Some(Hint), 0),
+    ("donothing", Some(Hint), 0),
+    ("experimental.noalias.scope.decl", Some(Hint), 0),
+    ("smin", Some(Min { signed: true }), 2),
+    ("umin", Some(Min { signed: false }), 2),
+    ("smax", Some(Max { signed: true }), 2),
+    ("umax", Some(Max { signed: false }), 2),
+    ("trap", Some(Trap), 0),
+];
+
+fn entry(name: &str) -> Option<&'static (&'static str, Option<Intrinsic>, usize)> {
+    let rest = name.strip_prefix("llvm.")?;
+    let names_it = |stem: &str| rest.strip_prefix(stem).is_some_and(|tail| tail.is_empty() || tail.starts_with('.'));
+    NAMES.iter().find(|(stem, ..)| names_it(stem))
+}
+
+impl Intrinsic {
+    pub fn named(name: &str) -> Option<Self> {
+        entry(name)?.1
+    }
+
+    /// The fewest arguments that a call of `name` can have.
+    pub(super) fn fewest_arguments(name: &str) -> usize {
+        entry(name).map_or(0, |(.., arguments)| *arguments)
+    }
+
+    pub fn is_bulk_memory(self) -> bool {
+        matches!(self, MemCpy { .. } | MemMove | MemSet { .. })
+    }
+
+    pub(super) fn addresses(self) -> &'static [usize] {
+        match self {
+            MemCpy { .. } | MemMove => &[0, 1],
+            MemSet { .. } | MaskedLoad | Gather => &[0],
+            MaskedStore | Scatter => &[1],
+            _ => &[],
+        }
+    }
+}
+
+/// An intrinsic's name without the parts such as `.p3` and `.v2p0` that change with its pointers' spaces.
+pub fn without_pointer_mangling(name: &str) -> SmolStr {
+    let is_pointer = |part: &str| {
+        let element = part.strip_prefix('v').map_or(part, |rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
+        element.strip_prefix('p').is_some_and(|space| space.parse::<u32>().is_ok())
+    };
+    name.split('.').filter(|part| !is_pointer(part)).flat_map(|part| [".", part]).skip(1).collect()
+}
