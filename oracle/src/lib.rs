@@ -7,6 +7,8 @@ pub mod ir;
 
 pub mod model;
 
+pub mod generate;
+
 pub mod toolchain;
 
 pub mod judge;

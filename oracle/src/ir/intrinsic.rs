@@ -1,27 +1,39 @@
 //! The target-independent intrinsics whose meaning the model knows. A target's own are data in its file.
 
-use smol_str::SmolStr;
+use smol_str::{SmolStr, ToSmolStr, format_smolstr};
+
+use super::{Float, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Intrinsic {
     PtrMask,
-    MemCpy { inline: bool },
+    MemCpy {
+        inline: bool,
+    },
     MemMove,
-    MemSet { inline: bool },
+    MemSet {
+        inline: bool,
+    },
     MaskedLoad,
     MaskedStore,
     Gather,
     Scatter,
     Assume,
-    Lifetime { start: bool },
+    Lifetime {
+        start: bool,
+    },
     /// `objectsize` and `is.constant`, which may answer differently after each optimisation.
     CompileTimeQuery,
     /// Returns its first argument.
     Identity,
     /// Does nothing that a program can observe.
     Hint,
-    Min { signed: bool },
-    Max { signed: bool },
+    Min {
+        signed: bool,
+    },
+    Max {
+        signed: bool,
+    },
     Trap,
 }
 
@@ -99,4 +111,18 @@ pub fn without_pointer_mangling(name: &str) -> SmolStr {
         element.strip_prefix('p').is_some_and(|space| space.parse::<u32>().is_ok())
     };
     name.split('.').filter(|part| !is_pointer(part)).flat_map(|part| [".", part]).skip(1).collect()
+}
+
+/// The name of the variant of `llvm.{stem}` that is overloaded on `types`.
+pub fn mangled(stem: &str, types: &[&Type]) -> SmolStr {
+    fn part(ty: &Type) -> SmolStr {
+        match ty {
+            Type::Ptr(space) => format_smolstr!("p{space}"),
+            Type::Vector(len, element) => format_smolstr!("v{len}{}", part(element)),
+            Type::Float(Float::Bfloat) => "bf16".into(),
+            Type::Float(float) => format_smolstr!("f{}", float.bits()),
+            other => other.to_smolstr(),
+        }
+    }
+    types.iter().fold(format_smolstr!("llvm.{stem}"), |name, ty| format_smolstr!("{name}.{}", part(ty)))
 }

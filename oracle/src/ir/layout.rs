@@ -132,7 +132,8 @@ impl Layout {
         match ty {
             // The next wider listed integer's, or else the widest one's.
             Type::Int(bits) => {
-                let nearest = listed('i').min_by_key(|entry| (entry.1 < u64::from(*bits), entry.1.abs_diff(u64::from(*bits))));
+                let nearest =
+                    listed('i').min_by_key(|entry| (entry.1 < u64::from(*bits), entry.1.abs_diff(u64::from(*bits))));
                 nearest.map_or(1, |entry| entry.2)
             }
             Type::Float(_) => exact_or_natural('f'),

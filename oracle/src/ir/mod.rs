@@ -5,9 +5,11 @@
 //! constant expression is an instruction without a result, so that one piece of code serves both.
 
 mod cfg;
+mod edit;
 mod inst;
 mod intrinsic;
 mod layout;
+mod names;
 mod parse;
 mod print;
 mod types;
@@ -19,8 +21,9 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 pub use cfg::Cfg;
+pub use edit::{Edit, Source};
 pub use inst::*;
-pub use intrinsic::{Intrinsic, without_pointer_mangling};
+pub use intrinsic::{Intrinsic, mangled, without_pointer_mangling};
 pub use layout::Layout;
 pub use parse::{MAX_BYTES, ParseError, parse, parse_instruction};
 pub use print::{Header, print_module};

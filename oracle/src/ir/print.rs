@@ -345,7 +345,9 @@ impl Display for Scoped<'_, &Inst> {
         let unwind = |to: Option<&BlockId>| to.map_or("to caller".to_owned(), |to| scope.show(Label(*to)).to_string());
         match op {
             Op::Cast(_) => write!(f, " {all} to {ty}"),
-            Op::Float(name) if name.contains("to") || name == "fpext" || name == "fptrunc" => write!(f, " {all} to {ty}"),
+            Op::Float(name) if name.contains("to") || name == "fpext" || name == "fptrunc" => {
+                write!(f, " {all} to {ty}")
+            }
             Op::Binary(_) | Op::Float(_) => write!(f, " {} {}", args[0].ty, pair()),
             Op::ICmp(predicate) => write!(f, " {} {} {}", <&str>::from(predicate), args[0].ty, pair()),
             Op::Phi => {
@@ -412,7 +414,8 @@ fn write_call(f: &mut Formatter, scope: Scope, inst: &Inst, call: &Call) -> fmt:
     let mut rest = &inst.args[call.arg_attrs.len()..];
     for (index, (tag, count)) in call.bundles.iter().enumerate() {
         let operands = rest.split_off(..*count).unwrap_or_default();
-        let (open, close) = (if index == 0 { " [" } else { "," }, if index + 1 == call.bundles.len() { " ]" } else { "" });
+        let (open, close) =
+            (if index == 0 { " [" } else { "," }, if index + 1 == call.bundles.len() { " ]" } else { "" });
         write!(f, "{open} \"{tag}\"({}){close}", scope.list(operands))?;
     }
     let (normal, others) = inst.labels.split_at(inst.labels.len().min(1));

@@ -59,7 +59,9 @@ fn check_uses(cfg: &Cfg, origins: &[Option<Origin>], at: Position, inst: &Inst) 
 fn reaches(cfg: &Cfg, defined: Position, source: &Inst, block: BlockId, index: u32) -> bool {
     match source.call().zip(source.labels.first()) {
         _ if !cfg.is_reachable(block) => true,
-        Some((call, &normal)) if call.form == super::CallForm::Invoke => cfg.edge_dominates(defined.block, normal, block),
+        Some((call, &normal)) if call.form == super::CallForm::Invoke => {
+            cfg.edge_dominates(defined.block, normal, block)
+        }
         _ if defined.block == block => defined.index < index,
         _ => cfg.dominates(defined.block, block),
     }

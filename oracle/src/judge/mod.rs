@@ -1,5 +1,7 @@
 //! Turns a case, the model's answer and the compiler's answer into a verdict.
 
+mod rewrite;
 mod verdict;
 
-pub use verdict::{Failure, Family, Judged, Kind, Verdict, Witness};
+pub use rewrite::{Rewriter, judge_rewrite};
+pub use verdict::{Failure, Family, Judged, Kind, Verdict};

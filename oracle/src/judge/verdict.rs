@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
+use crate::model::machine::Witness;
 use crate::toolchain::process::Death;
 
 /// The ways in which a compiler can be wrong, most severe first.
@@ -46,19 +47,6 @@ impl Family {
     }
 }
 
-/// The proof of a miscompile.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Witness {
-    /// The arguments, the memory read and the results of unknown calls, one to a line.
-    pub inputs: Vec<String>,
-    /// What the original did.
-    pub original: String,
-    /// What the compiler's result did.
-    pub result: String,
-    /// The first operation at which they part, in the original and in the result.
-    pub parts_at: [String; 2],
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Failure {
     pub kind: Kind,
@@ -68,12 +56,22 @@ pub struct Failure {
     pub actual: String,
     /// The program that the compiler produced.
     pub output: Option<String>,
+    /// The line of the output that shows the failure, where no witness names it.
+    pub wrong_operation: Option<String>,
     pub witness: Option<Witness>,
 }
 
 impl Failure {
     pub fn new(kind: Kind, expected: impl Into<String>, actual: impl Into<String>) -> Self {
-        Self { kind, contested: None, expected: expected.into(), actual: actual.into(), output: None, witness: None }
+        Self {
+            kind,
+            contested: None,
+            expected: expected.into(),
+            actual: actual.into(),
+            output: None,
+            wrong_operation: None,
+            witness: None,
+        }
     }
 
     pub fn family(&self) -> Family {

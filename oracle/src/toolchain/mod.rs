@@ -2,9 +2,14 @@
 //!
 //! Linux only: compilers are watched through `/proc`.
 
+pub mod batch;
 mod discover;
+pub mod engine;
+mod libllvm;
+mod opt;
 pub mod process;
 mod watchdog;
+mod worker;
 
 use std::fmt;
 use std::path::PathBuf;

@@ -17,7 +17,7 @@ use super::watchdog;
 const OUTPUT_LIMIT: u64 = 128 << 20;
 
 /// How a compiler failed to answer, with what it said.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Death {
     Crash(String),
     /// It passed the limit of time or of memory.

@@ -10,15 +10,39 @@ use crate::ir::{Attrs, Flags, Marks, Traits};
 
 /// Metadata that an optimiser may not draw conclusions about values or memory from.
 const HARMLESS_METADATA: [&str; 10] = [
-    "!dbg", "!prof", "!llvm.loop", "!annotation", "!srcloc", "!fpmath", "!nontemporal", "!unpredictable", "!DIAssignID",
+    "!dbg",
+    "!prof",
+    "!llvm.loop",
+    "!annotation",
+    "!srcloc",
+    "!fpmath",
+    "!nontemporal",
+    "!unpredictable",
+    "!DIAssignID",
     "!heapallocsite",
 ];
 
 /// The words before a function's type that are neither attributes nor a calling convention.
 const LINKAGE_WORDS: [&str; 19] = [
-    "private", "internal", "available_externally", "linkonce", "weak", "common", "appending", "extern_weak",
-    "linkonce_odr", "weak_odr", "external", "dso_local", "dso_preemptable", "default", "hidden", "protected",
-    "dllimport", "dllexport", "ccc",
+    "private",
+    "internal",
+    "available_externally",
+    "linkonce",
+    "weak",
+    "common",
+    "appending",
+    "extern_weak",
+    "linkonce_odr",
+    "weak_odr",
+    "external",
+    "dso_local",
+    "dso_preemptable",
+    "default",
+    "hidden",
+    "protected",
+    "dllimport",
+    "dllexport",
+    "ccc",
 ];
 
 /// What stands before the type in a function's header or a call.
@@ -46,7 +70,9 @@ impl Parser<'_> {
                 "samesign" => Flags::SAMESIGN,
                 "weak" => Flags::WEAK,
                 "volatile" => Flags::VOLATILE,
-                "atomic" | "inalloca" | "swifterror" | "elementwise" | "arcp" | "contract" | "afn" | "reassoc" => Flags::empty(),
+                "atomic" | "inalloca" | "swifterror" | "elementwise" | "arcp" | "contract" | "afn" | "reassoc" => {
+                    Flags::empty()
+                }
                 "fast" | "nnan" | "ninf" | "nsz" => Flags::UNCHECKED_PROMISE,
                 "inrange" => {
                     self.skip_with_arguments()?;
@@ -86,7 +112,9 @@ impl Parser<'_> {
             "byval" => Marks::BYVAL,
             "byref" => Marks::BYREF,
             "elementtype" => Marks::ELEMENTTYPE,
-            "range" | "nofpclass" | "returned" | "initializes" | "dead_on_unwind" | "dead_on_return" | "sret" => Marks::UNCHECKED_PROMISE,
+            "range" | "nofpclass" | "returned" | "initializes" | "dead_on_unwind" | "dead_on_return" | "sret" => {
+                Marks::UNCHECKED_PROMISE
+            }
             _ => Marks::empty(),
         };
         attrs.marks |= mark;
@@ -104,7 +132,8 @@ impl Parser<'_> {
         let mut prefix = Prefix::default();
         while matches!(self.kind(), Kind::String | Kind::Metadata) || !self.starts_type() {
             let (start, word) = (self.at, self.peek());
-            let is_convention = word.ends_with("cc") || ["amdgpu_", "ptx_", "spir_", "cc"].iter().any(|stem| word.starts_with(stem));
+            let is_convention =
+                word.ends_with("cc") || ["amdgpu_", "ptx_", "spir_", "cc"].iter().any(|stem| word.starts_with(stem));
             if self.kind() == Kind::Metadata {
                 self.attachment()?;
             } else if self.eat("addrspace") {
@@ -127,7 +156,9 @@ impl Parser<'_> {
         loop {
             let (start, word) = (self.at, self.peek());
             match self.kind() {
-                Kind::Hash if !word.starts_with("#dbg") => traits |= self.attribute_groups.get(word).copied().unwrap_or_default(),
+                Kind::Hash if !word.starts_with("#dbg") => {
+                    traits |= self.attribute_groups.get(word).copied().unwrap_or_default()
+                }
                 Kind::Word if self.starts_entity() || self.starts_instruction() => return Ok(traits),
                 Kind::Word if matches!(word, "to" | "personality" | "prefix" | "prologue") => return Ok(traits),
                 Kind::Word | Kind::String | Kind::Int => {}

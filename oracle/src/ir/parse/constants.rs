@@ -10,8 +10,19 @@ use crate::ir::{Float, Inst, Op, Operand, Type, Value, mask};
 
 /// The words that start a constant which is not an expression.
 const CONSTANT_WORDS: [&str; 13] = [
-    "null", "zeroinitializer", "true", "false", "undef", "poison", "none", "splat", "c", "blockaddress", "ptrauth",
-    "dso_local_equivalent", "no_cfi",
+    "null",
+    "zeroinitializer",
+    "true",
+    "false",
+    "undef",
+    "poison",
+    "none",
+    "splat",
+    "c",
+    "blockaddress",
+    "ptrauth",
+    "dso_local_equivalent",
+    "no_cfi",
 ];
 
 fn expression_op(word: &str) -> Option<Op> {
@@ -128,7 +139,9 @@ impl Parser<'_> {
             }
             "splat" => match (self.bracketed(Self::operand)?, ty) {
                 (Operand { value: bits @ Value::Bits(_), .. }, _) => return Ok(bits),
-                (element, Type::Vector(len @ ..=4096, _)) => return self.aggregate(start, ty, vec![element; *len as usize]),
+                (element, Type::Vector(len @ ..=4096, _)) => {
+                    return self.aggregate(start, ty, vec![element; *len as usize]);
+                }
                 _ => {}
             },
             "blockaddress" if bare_name(self.text_of(start + 2)) == self.body.function_name => {

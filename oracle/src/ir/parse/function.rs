@@ -154,7 +154,8 @@ impl<'a> Parser<'a> {
         self.body.next_number = 0;
         self.at += 1;
         let prefix = self.prefix()?;
-        let mut function = Function { convention: prefix.convention, return_attrs: prefix.return_attrs, ..Function::default() };
+        let mut function =
+            Function { convention: prefix.convention, return_attrs: prefix.return_attrs, ..Function::default() };
         function.returns = self.ty()?;
         self.body.function_name = bare_name(self.take(Kind::Global, "the name of a function")?);
         if self.annotated_kernels.contains(self.body.function_name) && function.convention.is_empty() {

@@ -89,12 +89,16 @@ impl Parser<'_> {
             Op::Freeze => self.operands(1, |args| Some(args[0].ty.clone()))?,
             Op::ExtractElement => self.operands(2, |args| Some(args[0].ty.scalar().clone()))?,
             Op::InsertElement => self.operands(3, |args| Some(args[0].ty.clone()))?,
-            Op::ShuffleVector => self.operands(3, |args| Some(args[0].ty.scalar().clone().repeated(args[2].ty.vector_len())))?,
+            Op::ShuffleVector => {
+                self.operands(3, |args| Some(args[0].ty.scalar().clone().repeated(args[2].ty.vector_len())))?
+            }
             Op::ExtractValue(path) => {
                 let aggregate = self.operand()?;
                 *path = self.path()?;
                 let within = |outer: &Type, index: u64| outer.member_count().is_some_and(|count| index < count);
-                let member = path.iter().try_fold(&aggregate.ty, |outer, &index| outer.member(index).filter(|_| within(outer, index)));
+                let member = path
+                    .iter()
+                    .try_fold(&aggregate.ty, |outer, &index| outer.member(index).filter(|_| within(outer, index)));
                 (member.ok_or_else(|| self.error_at(start, "the type has no such member"))?.clone(), vec![aggregate])
             }
             Op::InsertValue(path) => {

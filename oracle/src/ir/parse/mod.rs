@@ -68,13 +68,20 @@ pub fn parse_instruction(text: &str) -> Parsed<Inst> {
     let mut parser = Parser::new(text)?;
     let inst = parser.instruction()?;
     parser.take(Kind::End, "the end of the instruction")?;
-    if inst.args.iter().all(super::Operand::is_constant) { Ok(inst) } else { Err(parser.error_at(0, "it uses a local")) }
+    if inst.args.iter().all(super::Operand::is_constant) {
+        Ok(inst)
+    } else {
+        Err(parser.error_at(0, "it uses a local"))
+    }
 }
 
 impl<'a> Parser<'a> {
     fn new(text: &'a str) -> Parsed<Self> {
         if text.len() > MAX_BYTES {
-            return Err(ParseError { offset: 0, message: format!("a module may have at most {} MiB", MAX_BYTES >> 20) });
+            return Err(ParseError {
+                offset: 0,
+                message: format!("a module may have at most {} MiB", MAX_BYTES >> 20),
+            });
         }
         Ok(Self {
             text,
@@ -102,11 +109,16 @@ impl<'a> Parser<'a> {
                     self.at += 1;
                     let slot = if self.next() == "triple" { &mut module.triple } else { &mut module.datalayout };
                     self.expect("=")?;
-                    *slot = Some(bare_name(self.take(Kind::String, "a string")?)).filter(|text| !text.is_empty()).map(Into::into);
+                    *slot = Some(bare_name(self.take(Kind::String, "a string")?))
+                        .filter(|text| !text.is_empty())
+                        .map(Into::into);
                 }
                 (Kind::Global, name) if self.starts_entity() => {
                     self.at += 2;
-                    module.symbols.variables.extend(self.variable()?.map(|variable| (bare_name(name).into(), variable)));
+                    module
+                        .symbols
+                        .variables
+                        .extend(self.variable()?.map(|variable| (bare_name(name).into(), variable)));
                     self.skip_to_entity()?;
                 }
                 _ if self.starts_entity() => {
@@ -145,7 +157,8 @@ impl<'a> Parser<'a> {
     fn starts_entity(&self) -> bool {
         match self.kind() {
             Kind::Word => match self.peek() {
-                "define" | "declare" | "attributes" | "source_filename" | "module" | "uselistorder" | "uselistorder_bb" => true,
+                "define" | "declare" | "attributes" | "source_filename" | "module" | "uselistorder"
+                | "uselistorder_bb" => true,
                 "target" => self.token(self.at + 1).kind == Kind::Word,
                 _ => false,
             },

@@ -54,7 +54,11 @@ impl Parser<'_> {
                 Ok(if ty == Type::Ptr(0) && self.eat("addrspace") { Type::Ptr(self.space()?) } else { ty })
             }
             (Kind::Word, word) if is_other_type(word) => {
-                if word == "target" { self.skip_with_arguments()? } else { self.skip()? }
+                if word == "target" {
+                    self.skip_with_arguments()?
+                } else {
+                    self.skip()?
+                }
                 Ok(Type::Other(self.since(start).into()))
             }
             (Kind::Local, _) => self.nested(Self::named_type),

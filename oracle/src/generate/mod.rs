@@ -1,0 +1,8 @@
+//! Turns `Arbitrary` bytes into cases that are valid by construction.
+//!
+//! Any bytes will do, and too few give a small case. No generator holds a template of a known bug.
+
+mod dice;
+pub mod ir;
+
+pub use dice::Dice;

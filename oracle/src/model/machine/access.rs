@@ -1,0 +1,403 @@
+//! Loads, stores, atomics and the memory intrinsics.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::inputs::Wish;
+use super::memory::Byte;
+use super::observe::BulkCall;
+use super::value::{Lane, Lanes, ObjectId, State, lane_count};
+use super::{Flow, Machine, Stop, arithmetic};
+use crate::ir::{Access, Binary, Flags, Inst, Intrinsic, Op, Operand, Predicate, Traits, Type, Value, mask};
+use crate::model::target::Assumed;
+
+type Bytes = SmallVec<[Byte; 16]>;
+
+/// The longest `memcpy` or `memset` that is carried out.
+const MAX_BULK: u128 = 1 << 16;
+
+/// A checked address.
+#[derive(Clone, Copy)]
+pub struct Location {
+    pub address: u64,
+    pointer: Lane,
+    space: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Use {
+    Read,
+    Write,
+}
+
+impl Location {
+    fn offset(self, by: u64) -> Self {
+        Self { address: self.address.wrapping_add(by), ..self }
+    }
+
+    /// The address as it is observed: without the space that it was reached through.
+    fn lane(self) -> Lane {
+        Lane { bits: self.address.into(), ..self.pointer }
+    }
+}
+
+impl<'a> Machine<'a, '_> {
+    fn locate(&mut self, pointer: Lane, space: u32, len: u64, align: u64, purpose: Use) -> Flow<Location> {
+        let (map, place) = (self.world.map, self.place(space)?);
+        let address = map.to_flat(place, self.used(pointer, "an access through poison or undef")?);
+        let null_is_valid = self.run.program.function.traits.contains(Traits::NULL_IS_VALID);
+        let last = address.saturating_add(len.saturating_sub(1));
+        let inside = |place| map.contains(place, address) && map.contains(place, last);
+        let home = self.home(pointer, place, address);
+        let problem = match (pointer.provenance.object, self.object(pointer)) {
+            (ObjectId::Null, _) if null_is_valid => return Err(Stop::Unknown("null is accessed where it is valid")),
+            (ObjectId::Mixed, _) => return Err(Stop::Unknown("an address is based on more than one pointer")),
+            (ObjectId::Null, _) => "an access through null",
+            _ if !inside(home) || !inside(place) || place.size.is_some_and(|size| pointer.bits >= size.into()) => {
+                "an access outside the pointer's window"
+            }
+            (_, Some(object)) if !object.holds(address, len) => "an access outside the pointer's object",
+            (_, Some(object)) if !object.live => "an access outside an object's lifetime",
+            (_, Some(object)) if self.world.cautious && object.variable.is_some_and(|variable| variable.internal) => {
+                return Err(Stop::Unknown("an internal variable, which a pipeline may change, is accessed"));
+            }
+            _ if address % align.max(1) != 0 => "a misaligned access",
+            _ if purpose == Use::Write && (pointer.provenance.read_only || home.read_only || place.read_only) => {
+                "a write to read-only memory"
+            }
+            _ => {
+                if self.run.is_original && (home.read_only || place.read_only) {
+                    self.run.frozen.push((address, len));
+                }
+                return Ok(Location { address, pointer, space });
+            }
+        };
+        Err(Stop::Undefined(problem))
+    }
+
+    /// Checks the address of a load, store or atomic of `ty`.
+    fn locate_operand(&mut self, operand: &'a Operand, ty: &Type, access: &Access, purpose: Use) -> Flow<Location> {
+        let layout = &self.world.platform.layout;
+        let align = if access.align == 0 { layout.align(ty) } else { access.align };
+        let pointer = self.lane(operand, 0)?;
+        self.locate(pointer, operand.ty.space().unwrap_or_default(), layout.size(ty), align, purpose)
+    }
+
+    /// Calls `visit` with each scalar of `ty` and its offset.
+    fn each_scalar(
+        &mut self,
+        ty: &Type,
+        offset: u64,
+        visit: &mut impl FnMut(&mut Self, &Type, u64) -> Flow<()>,
+    ) -> Flow<()> {
+        let layout = &self.world.platform.layout;
+        match (ty, ty.member_count()) {
+            (Type::Other(_), _) => Err(Stop::Unknown("memory holds a type that the machine does not know")),
+            (Type::Int(129..), _) => Err(Stop::Unknown("an integer has more than 128 bits")),
+            (Type::Vector(_, element), _) if !layout.bits(element).is_multiple_of(8) => {
+                Err(Stop::Unknown("memory holds a vector of bits"))
+            }
+            (_, None) => visit(self, ty, offset),
+            (_, Some(count)) => lane_count(ty).and_then(|_| {
+                let mut members = (0..count).filter_map(|index| Some((ty.member(index)?, layout.offset(ty, index))));
+                members.try_for_each(|(member, start)| self.each_scalar(member, offset.wrapping_add(start), visit))
+            }),
+        }
+    }
+
+    pub(super) fn encode(&self, ty: &Type, lane: Lane) -> Bytes {
+        let layout = &self.world.platform.layout;
+        let byte = |index: u64| lane.bits.checked_shr(8 * index as u32).unwrap_or(0) as u8;
+        let mut bytes: Bytes = (0..layout.size(ty))
+            .map(|index| Byte { value: byte(index), state: lane.state, provenance: lane.provenance })
+            .collect();
+        if layout.big_endian {
+            bytes.reverse();
+        }
+        bytes
+    }
+
+    pub(super) fn decode(&self, ty: &Type, bytes: &[Byte]) -> Lane {
+        let layout = &self.world.platform.layout;
+        let first = bytes.first().copied().unwrap_or_default();
+        let worst = bytes.iter().map(|byte| byte.state).max().unwrap_or_default();
+        if worst != State::Defined {
+            let partly_undef = worst == State::Undef && bytes.iter().any(|byte| byte.state == State::Defined);
+            return Lane::in_state(if partly_undef { State::Unknown } else { worst });
+        }
+        let append = |bits: u128, byte: &Byte| bits << 8 | u128::from(byte.value);
+        let bits = if layout.big_endian { bytes.iter().fold(0, append) } else { bytes.iter().rev().fold(0, append) };
+        let differing = bytes.iter().find(|byte| byte.provenance != first.provenance);
+        let provenance = differing.map_or(first.provenance, |other| first.provenance.merge(other.provenance));
+        // LangRef leaves open what the padding of a type such as `i1` does.
+        let has_padding = bits > mask(layout.bits(ty) as u32);
+        if has_padding { Lane::UNKNOWN } else { Lane { provenance, ..Lane::of(bits) } }
+    }
+
+    /// The bytes of one scalar. Those that nothing has touched are made up to suit `ty`.
+    fn read_bytes(&mut self, at: Location, ty: &Type) -> Flow<Bytes> {
+        let mut found: SmallVec<[Option<Byte>; 16]> = smallvec![None; self.world.platform.layout.size(ty) as usize];
+        if self.run.written.fill(at.address, &mut found) {
+            let is_fresh = matches!(at.pointer.provenance.object, ObjectId::Alloca(index) if !self.is_byval(index));
+            if !is_fresh && self.world.initial.fill(at.address, &mut found) {
+                self.first_touch(at, ty)?;
+                self.world.initial.fill(at.address, &mut found);
+            }
+        }
+        Ok(found.into_iter().map(|byte| byte.unwrap_or(Byte { state: State::Undef, ..Byte::default() })).collect())
+    }
+
+    /// Whether an alloca is the copy of an argument. Those are made first.
+    fn is_byval(&self, index: u16) -> bool {
+        let params = &self.run.program.function.params;
+        usize::from(index) < params.iter().filter(|param| param.attrs.marks.contains(crate::ir::Marks::BYVAL)).count()
+    }
+
+    fn first_touch(&mut self, at: Location, ty: &Type) -> Flow<()> {
+        let object = self.object(at.pointer).copied();
+        let constant = object
+            .and_then(|object| Some((object.variable.filter(|it| it.constant)?.initializer.as_ref()?, object.address)));
+        let bytes = if let Some((initializer, start)) = constant {
+            let offsets = at.address - start..at.address - start + self.world.platform.layout.size(ty);
+            offsets.map(|offset| self.initial_byte(initializer, offset)).collect::<Flow<Bytes>>()?
+        } else {
+            let behind = self.assumed_behind(at);
+            let lane = self.world.inputs.scalar(
+                ty,
+                &mut self.world.inputs.rng(at.address),
+                Wish { behind, ..Wish::default() },
+            );
+            self.note(|world| {
+                format!("{ty} at {} = {}", world.describe_address(at.address), world.describe(ty, &[lane]))
+            });
+            self.encode(ty, lane)
+        };
+        for (address, byte) in (at.address..=u64::MAX).zip(bytes) {
+            if self.world.initial.get(address).is_none() {
+                self.world.initial.write(address, &[byte], self.run.at);
+            }
+        }
+        Ok(())
+    }
+
+    /// The space that the target assumes for a flat pointer which is loaded from `at`.
+    fn assumed_behind(&self, at: Location) -> Option<u32> {
+        let home = at.pointer.provenance.home.map(|home| self.world.map[home].number);
+        [Some(at.space), home]
+            .into_iter()
+            .find_map(|space| Some(self.world.platform.assumption(Assumed::LoadedFrom(space?))?.0))
+    }
+
+    fn initial_byte(&mut self, constant: &'a Operand, offset: u64) -> Flow<Byte> {
+        let layout = &self.world.platform.layout;
+        let padding = Byte { state: State::Undef, ..Byte::default() };
+        let (ty, offset) = match (&constant.value, layout.member_at(&constant.ty, offset)) {
+            (Value::Members(members), Some(index)) => {
+                return self.initial_byte(&members[index as usize], offset - layout.offset(&constant.ty, index));
+            }
+            (Value::Bits(0), Some(_)) => return Ok(Byte::default()),
+            (Value::Bits(_), Some(index)) => (constant.ty.scalar(), offset - layout.offset(&constant.ty, index)),
+            _ if constant.ty.member_count().is_some() => return Ok(padding),
+            _ => (&constant.ty, offset),
+        };
+        let lane = self.lane(constant, 0)?;
+        Ok(self.encode(ty, lane).get(offset as usize).copied().unwrap_or(padding))
+    }
+
+    fn read(&mut self, at: Location, ty: &Type) -> Flow<Lanes> {
+        let mut lanes = Lanes::new();
+        self.each_scalar(ty, 0, &mut |machine, scalar, offset| {
+            let bytes = machine.read_bytes(at.offset(offset), scalar)?;
+            let lane = machine.decode(scalar, &bytes);
+            if let Type::Ptr(space) = scalar {
+                machine.check_assumption(at, *space, lane)?;
+            }
+            lanes.push(lane);
+            Ok(())
+        })?;
+        Ok(lanes)
+    }
+
+    fn check_assumption(&self, at: Location, space: u32, loaded: Lane) -> Flow<()> {
+        let applies = self.run.is_original && space == self.world.platform.flat() && loaded.is_defined();
+        let assumed = self.assumed_behind(at).filter(|_| applies).and_then(|assumed| self.world.map.place(assumed));
+        match assumed.map(|place| self.world.map.to_specific(place, loaded.bits as u64)) {
+            Some(None) => Err(Stop::Undefined("a loaded pointer is not where the target assumes")),
+            _ => Ok(()),
+        }
+    }
+
+    fn write(&mut self, at: Location, ty: &Type, lanes: &[Lane]) -> Flow<()> {
+        let mut lanes = lanes.iter();
+        self.each_scalar(ty, 0, &mut |machine, scalar, offset| {
+            let lane = lanes.next().copied().unwrap_or(Lane::UNKNOWN);
+            machine.run.contested = machine.run.contested.or(lane.contested);
+            let bytes = machine.encode(scalar, lane);
+            machine.run.written.write(at.address.wrapping_add(offset), &bytes, machine.run.at);
+            Ok(())
+        })
+    }
+
+    /// Records a volatile or atomic access as an event.
+    fn announce(&mut self, inst: &'a Inst, at: &[Location], size: u64, values: &[Lane]) -> Flow<()> {
+        let is_atomic = inst.op.access().is_some_and(|access| !access.ordering.is_empty());
+        let addresses = || at.iter().map(|at| at.lane());
+        match (inst.is_volatile(), self.world.cautious) {
+            (true, true) if addresses().any(|lane| !self.exposed(lane).is_defined()) => {
+                return Err(Stop::Unknown("an `alloca`, which a pipeline may split, has a volatile access"));
+            }
+            // Another pipeline may merge atomics, or weaken those that no other thread can see.
+            (false, cautious) if cautious || !is_atomic => {}
+            _ => self.record(inst, addresses().chain([Lane::of(size)]).chain(values.iter().copied()).collect()),
+        }
+        Ok(())
+    }
+
+    pub(super) fn load(&mut self, inst: &'a Inst, access: &Access) -> Flow<Lanes> {
+        let at = self.locate_operand(&inst.args[0], &inst.ty, access, Use::Read)?;
+        self.announce(inst, &[at], self.world.platform.layout.size(&inst.ty), &[])?;
+        self.read(at, &inst.ty)
+    }
+
+    pub(super) fn store(&mut self, inst: &'a Inst, access: &Access) -> Flow<()> {
+        let (ty, value) = (&inst.args[0].ty, self.value(&inst.args[0])?);
+        let at = self.locate_operand(&inst.args[1], ty, access, Use::Write)?;
+        self.announce(inst, &[at], self.world.platform.layout.size(ty), &value)?;
+        self.write(at, ty, &value)
+    }
+
+    pub(super) fn atomic(&mut self, inst: &'a Inst, access: &Access) -> Flow<Lanes> {
+        let ty = &inst.args[1].ty;
+        let operands: Lanes = inst.args[1..]
+            .iter()
+            .map(|operand| self.value(operand))
+            .collect::<Flow<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+            .collect();
+        let at = self.locate_operand(&inst.args[0], ty, access, Use::Write)?;
+        self.announce(inst, &[at], self.world.platform.layout.size(ty), &operands)?;
+        let mut old = self.read(at, ty)?;
+        let width = self.world.platform.layout.bits(ty.scalar()) as u32;
+        let new = match (&inst.op, &old[..], &operands[..]) {
+            (Op::AtomicRmw(name, _), ..) => old
+                .iter()
+                .zip(&operands)
+                .map(|(old, operand)| self.modify(name, width, *old, *operand))
+                .collect::<Flow<Lanes>>()?,
+            (_, &[found], &[expected, replacement]) => {
+                let equal =
+                    arithmetic::icmp(Predicate::Eq, Flags::empty(), width, self.exposed(found), self.exposed(expected));
+                old.push(equal);
+                smallvec![if self.used(equal, "a `cmpxchg` of poison or undef")? == 1 { replacement } else { found }]
+            }
+            _ => return Err(Stop::Unknown("a `cmpxchg` is not of a scalar")),
+        };
+        self.write(at, ty, &new)?;
+        Ok(old)
+    }
+
+    fn modify(&self, name: &str, width: u32, old: Lane, operand: Lane) -> Flow<Lane> {
+        let binary = |op, a, b| arithmetic::binary(op, Flags::empty(), width, a, b);
+        let keep_if = |predicate| {
+            Ok(arithmetic::select(arithmetic::icmp(predicate, Flags::empty(), width, old, operand), old, operand))
+        };
+        match name {
+            "xchg" => Ok(operand),
+            "nand" => binary(Binary::Xor, binary(Binary::And, old, operand)?, Lane::of(mask(width))),
+            "max" => keep_if(Predicate::Sgt),
+            "min" => keep_if(Predicate::Slt),
+            "umax" => keep_if(Predicate::Ugt),
+            "umin" => keep_if(Predicate::Ult),
+            _ => name.parse().map_or_else(
+                |_| Ok(self.made_up(name, &Type::Int(width), &[old, operand], 0)),
+                |op| binary(op, old, operand),
+            ),
+        }
+    }
+
+    /// `memcpy`, `memmove` and `memset`.
+    pub(super) fn bulk(&mut self, inst: &'a Inst, intrinsic: Intrinsic, args: &[Lanes]) -> Flow<()> {
+        let first = |index: usize| args[index].first().copied().unwrap_or(Lane::UNKNOWN);
+        let len = match self.used(first(2), "a length is poison or undef")? {
+            0 => return Ok(()),
+            len @ ..=MAX_BULK => len as u64,
+            _ => return Err(Stop::Unknown("more than 64 KiB are copied or set")),
+        };
+        self.spend(len / 4)?;
+        let locate = |machine: &mut Self, index: usize, purpose| {
+            machine.locate(first(index), inst.args[index].ty.space().unwrap_or_default(), len, 1, purpose)
+        };
+        let to = locate(self, 0, Use::Write)?;
+        let mut bytes = Vec::with_capacity(len as usize);
+        if let Intrinsic::MemSet { .. } = intrinsic {
+            self.announce(inst, &[to], len, &[first(1)])?;
+            self.run.contested = self.run.contested.or(first(1).contested);
+            bytes.resize(len as usize, self.encode(&Type::Int(8), first(1))[0]);
+        } else {
+            let from = locate(self, 1, Use::Read)?;
+            if intrinsic != Intrinsic::MemMove && (1..len).contains(&from.address.abs_diff(to.address)) {
+                return Err(Stop::Undefined("a `memcpy` between ranges that overlap"));
+            }
+            self.announce(inst, &[to, from], len, &[])?;
+            while (bytes.len() as u64) < len {
+                let word = Type::Int(8 * (len - bytes.len() as u64).min(8) as u32);
+                bytes.extend(self.read_bytes(from.offset(bytes.len() as u64), &word)?);
+            }
+        }
+        self.run.written.write(to.address, &bytes, self.run.at);
+        let inline = matches!(intrinsic, Intrinsic::MemCpy { inline: true } | Intrinsic::MemSet { inline: true });
+        self.run.bulk_calls.push(BulkCall { range: (to.address, len), inline, at: self.run.at });
+        Ok(())
+    }
+
+    /// Masked loads and stores, gathers and scatters.
+    pub(super) fn masked(&mut self, inst: &'a Inst, args: &[Lanes]) -> Flow<Lanes> {
+        let (index, last) = (inst.addresses()[0], args.len() - 1);
+        let (purpose, mask, data) = if index == 0 { (Use::Read, last - 1, last) } else { (Use::Write, last, 0) };
+        // Before 22 the alignment is an argument. From then on it is an attribute of the address.
+        let attribute = inst.call().map_or(0, |call| call.arg_attrs[index].align);
+        let align =
+            if mask == index + 2 { args[index + 1].first().map_or(0, |align| align.bits as u64) } else { attribute };
+        let (element, space) = (inst.args[data].ty.scalar(), inst.args[index].ty.space().unwrap_or_default());
+        let size = self.world.platform.layout.size(element);
+        let mut values = args[data].clone();
+        for (lane, enabled) in args[mask].iter().enumerate() {
+            if !enabled.is_defined() {
+                return Err(Stop::Unknown("a mask is poison or undef"));
+            } else if self.used(*enabled, "")? == 0 {
+                continue;
+            }
+            let at = match args[index][..] {
+                [base] if inst.args[index].ty.vector_len().is_none() => {
+                    let span = (lane as u64 + 1) * size;
+                    self.locate(base, space, span, align, purpose)?.offset(span - size)
+                }
+                ref pointers => {
+                    self.locate(pointers.get(lane).copied().unwrap_or(Lane::UNKNOWN), space, size, align, purpose)?
+                }
+            };
+            match purpose {
+                Use::Read => values[lane] = self.read(at, element)?[0],
+                Use::Write => self.write(at, element, &values[lane..=lane])?,
+            }
+        }
+        Ok(if purpose == Use::Read { values } else { Lanes::new() })
+    }
+
+    pub(super) fn bitcast(&mut self, from: &Type, to: &Type, lanes: Lanes) -> Flow<Lanes> {
+        if lane_count(to)? == lanes.len() {
+            return Ok(lanes);
+        }
+        let layout = &self.world.platform.layout;
+        let is_plain = |ty: &Type| matches!(layout.bits(ty.scalar()), bits @ 8..=128 if bits % 8 == 0);
+        if !is_plain(from) || !is_plain(to) || layout.bits(from) != layout.bits(to) {
+            return Ok(smallvec![Lane::UNKNOWN; lane_count(to)?]);
+        }
+        let contested = lanes.iter().find_map(|lane| lane.contested);
+        let bytes: Vec<Byte> = lanes.iter().flat_map(|lane| self.encode(from.scalar(), *lane)).collect();
+        Ok(bytes
+            .chunks(layout.size(to.scalar()) as usize)
+            .map(|bytes| self.decode(to.scalar(), bytes).contest(contested))
+            .collect())
+    }
+}

@@ -1,0 +1,282 @@
+//! Calls: what attributes promise, the intrinsics that the model knows, and stand-ins for all other functions.
+
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::FxHasher;
+use smallvec::{SmallVec, smallvec};
+
+use super::inputs::Wish;
+use super::memory::Byte;
+use super::value::{Lane, Lanes, ObjectId, State, lane_count};
+use super::{Flow, Machine, Stop, arithmetic};
+use crate::ir::{Attrs, Call, Flags, Inst, Intrinsic, Marks, Predicate, Traits, Type, without_pointer_mangling};
+
+/// How much of an `alloca` a callee is taken to read and write, from the pointer that it is given.
+const REACH: u64 = 64;
+
+impl<'a> Machine<'a, '_> {
+    /// Applies the attributes of an argument or a result.
+    pub(super) fn promise(&self, attrs: &Attrs, ty: &Type, lanes: &mut [Lane]) -> Flow<()> {
+        if self.world.cautious && attrs.marks.intersects(Marks::UNCHECKED_PROMISE | Marks::NOALIAS) {
+            return Err(Stop::Unknown("an attribute promises what the machine does not check"));
+        }
+        for lane in lanes {
+            if ty.space().is_some() && lane.is_defined() {
+                let misaligned = attrs.align != 0 && lane.bits % u128::from(attrs.align) != 0;
+                *lane = lane.poison_if(misaligned || (attrs.marks.contains(Marks::NONNULL) && lane.bits == 0));
+            }
+            let must_be_defined = attrs.marks.contains(Marks::NOUNDEF) || attrs.dereferenceable > 0;
+            if must_be_defined && matches!(lane.state, State::Undef | State::Poison) {
+                return Err(Stop::Undefined("poison or undef where an attribute forbids it"));
+            } else if attrs.dereferenceable > 0 && lane.provenance.object == ObjectId::Null {
+                return Err(Stop::Undefined("null where an attribute promises memory"));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn call(&mut self, inst: &'a Inst, call: &'a Call) -> Flow<Lanes> {
+        let mut args: SmallVec<[Lanes; 5]> = SmallVec::new();
+        for (index, operand) in inst.args.iter().enumerate() {
+            let mut lanes = self.value(operand)?;
+            if let Some(attrs) = call.arg_attrs.get(index).filter(|attrs| **attrs != Attrs::default()) {
+                // On a masked access it is the alignment of the lanes that are enabled.
+                let is_masked = !inst.addresses().is_empty() && !call.intrinsic.is_some_and(Intrinsic::is_bulk_memory);
+                let attrs = Attrs { align: if is_masked { 0 } else { attrs.align }, ..attrs.clone() };
+                self.promise(&attrs, &operand.ty, &mut lanes)?;
+                self.run.contested = self.run.contested.or(lanes.iter().find_map(|lane| lane.contested));
+            }
+            args.push(lanes);
+        }
+        let arguments = &args[..call.arg_attrs.len()];
+        let target =
+            call.name().starts_with("llvm.").then(|| self.world.platform.target.intrinsic(call.name())).flatten();
+        let pointer = || arguments.first().and_then(|lanes| lanes.first()).copied().unwrap_or(Lane::UNKNOWN);
+        let is_known =
+            call.intrinsic.is_some() || target.is_some_and(|target| target.tests.is_some() || target.casts_or_null);
+        if is_known && !call.bundles.is_empty() {
+            self.announce_bundles(inst, call, &args)?;
+        }
+        let mut result = match (call.intrinsic, target) {
+            (Some(intrinsic), _) => self.intrinsic(inst, intrinsic, arguments)?,
+            (_, Some(target)) if let Some(space) = target.tests => smallvec![self.test_space(space, pointer())?],
+            (_, Some(target)) if target.casts_or_null => smallvec![self.cast_or_null(inst, pointer())?],
+            _ => self.unknown_call(inst, call, &args, target.is_some_and(|target| target.pure))?,
+        };
+        if call.return_attrs != Attrs::default() {
+            self.promise(&call.return_attrs, &inst.ty, &mut result)?;
+        }
+        Ok(result)
+    }
+
+    /// An operand bundle gives its call effects that the machine does not know, so it has to survive.
+    fn announce_bundles(&mut self, inst: &'a Inst, call: &Call, args: &[Lanes]) -> Flow<()> {
+        if call.intrinsic == Some(Intrinsic::Assume) || self.world.cautious {
+            return if self.world.cautious { Err(Stop::Unknown("an intrinsic has an operand bundle")) } else { Ok(()) };
+        }
+        let bundled = inst.args.iter().zip(args).skip(call.arg_attrs.len());
+        let values =
+            bundled.flat_map(|(operand, lanes)| lanes.iter().map(|lane| self.as_address(&operand.ty, *lane))).collect();
+        self.record(inst, values);
+        Ok(())
+    }
+
+    /// A pointer as the flat address that it stands for. Any other value is unchanged.
+    pub(super) fn as_address(&self, ty: &Type, lane: Lane) -> Lane {
+        let place = ty.space().and_then(|space| self.world.map.place(space));
+        place.map_or(lane, |place| Lane { bits: self.world.map.to_flat(place, lane.bits).into(), ..lane })
+    }
+
+    fn cast_or_null(&self, inst: &Inst, pointer: Lane) -> Flow<Lane> {
+        let space = inst.ty.space().unwrap_or_default();
+        let cast = self.address_space_cast(self.world.platform.flat(), space, pointer)?;
+        let null = self.address_space_cast(self.world.platform.flat(), space, Lane::of(0u8))?;
+        Ok(arithmetic::select(self.test_space(space, pointer)?, cast, null))
+    }
+
+    fn intrinsic(&mut self, inst: &'a Inst, intrinsic: Intrinsic, args: &[Lanes]) -> Flow<Lanes> {
+        let pairs = || args[0].iter().copied().zip(args[1].iter().copied());
+        match intrinsic {
+            Intrinsic::PtrMask => {
+                let (space, width) = (inst.ty.space().unwrap_or_default(), inst.args[1].ty.int_bits().unwrap_or(64));
+                return pairs().map(|(pointer, bits)| self.mask_pointer(space, pointer, bits, width)).collect();
+            }
+            Intrinsic::Min { signed } | Intrinsic::Max { signed } => {
+                let (less, width) =
+                    (if signed { Predicate::Slt } else { Predicate::Ult }, inst.ty.int_bits().unwrap_or(64));
+                let pick = |(a, b)| {
+                    let is_less = arithmetic::icmp(less, Flags::empty(), width, a, b);
+                    if matches!(intrinsic, Intrinsic::Min { .. }) {
+                        arithmetic::select(is_less, a, b)
+                    } else {
+                        arithmetic::select(is_less, b, a)
+                    }
+                };
+                return Ok(pairs().map(pick).collect());
+            }
+            Intrinsic::Identity => return Ok(args[0].clone()),
+            Intrinsic::CompileTimeQuery => {
+                return Ok(smallvec![if self.world.cautious { Lane::UNKNOWN } else { Lane::of(0u8) }]);
+            }
+            Intrinsic::MaskedLoad | Intrinsic::MaskedStore | Intrinsic::Gather | Intrinsic::Scatter => {
+                return self.masked(inst, args);
+            }
+            Intrinsic::MemCpy { .. } | Intrinsic::MemMove | Intrinsic::MemSet { .. } => {
+                self.bulk(inst, intrinsic, args)?
+            }
+            Intrinsic::Assume => {
+                if self.used(args[0].first().copied().unwrap_or(Lane::UNKNOWN), "an assumption is poison or undef")?
+                    == 0
+                {
+                    return Err(Stop::Undefined("an assumption is false"));
+                }
+            }
+            Intrinsic::Lifetime { start } => {
+                self.lifetime(start, args[args.len() - 1].first().copied().unwrap_or(Lane::UNKNOWN))?
+            }
+            Intrinsic::Trap => return Err(Stop::Unknown("the function traps")),
+            Intrinsic::Hint => {}
+        }
+        Ok(smallvec![Lane::UNKNOWN; lane_count(&inst.ty)?])
+    }
+
+    fn lifetime(&mut self, start: bool, pointer: Lane) -> Flow<()> {
+        let ObjectId::Alloca(index) = pointer.provenance.object else {
+            return Err(Stop::Unknown("a lifetime marker is not on an `alloca`"));
+        };
+        let Some(object) = self.run.allocas.get_mut(usize::from(index)) else { return Ok(()) };
+        let was_dead = !std::mem::replace(&mut object.live, start);
+        let (address, size) = (object.address, object.size);
+        if start && was_dead {
+            self.spend(size / 16)?;
+            self.run.written.write(
+                address,
+                &vec![Byte { state: State::Undef, ..Byte::default() }; size as usize],
+                self.run.at,
+            );
+        }
+        Ok(())
+    }
+
+    /// Lane number `lane` of an arbitrary but fixed function of `operands`.
+    pub(super) fn made_up(&self, name: &str, ty: &Type, operands: &[Lane], lane: usize) -> Lane {
+        let mut hasher = FxHasher::default();
+        (name, lane).hash(&mut hasher);
+        // What poison does to an unknown function is unknown too.
+        if self.world.cautious || !operands.iter().all(Lane::is_defined) {
+            return Lane::UNKNOWN;
+        }
+        operands.iter().for_each(|operand| operand.bits.hash(&mut hasher));
+        let result = self.world.inputs.scalar(ty, &mut self.world.inputs.rng(hasher.finish()), Wish::default());
+        result.contest(operands.iter().find_map(|operand| operand.contested))
+    }
+
+    fn unknown_call(&mut self, inst: &'a Inst, call: &'a Call, args: &[Lanes], pure: bool) -> Flow<Lanes> {
+        let name = call.name();
+        let declared = self.world.programs.iter().filter_map(|program| program.symbols.functions.get(name));
+        let traits = declared.fold(Traits::empty(), |traits, more| traits | *more);
+        if self.world.cautious && traits.contains(Traits::DEFINED) {
+            return Err(Stop::Unknown("it calls a function that a pipeline may inline"));
+        }
+        // An intrinsic's pointers may change their space. Another function's are part of its signature.
+        let is_intrinsic = name.starts_with("llvm.");
+        let mut values = Lanes::new();
+        for (operand, lanes) in inst.args.iter().zip(args) {
+            values.extend(
+                lanes.iter().map(|lane| if is_intrinsic { self.as_address(&operand.ty, *lane) } else { *lane }),
+            );
+        }
+        let stem = if is_intrinsic && inst.args.iter().any(|it| it.ty.space().is_some()) {
+            &without_pointer_mangling(name)
+        } else {
+            name
+        };
+        let scalars = scalar_types(&inst.ty)?;
+        let result: Lanes = if (pure || traits.contains(Traits::WRITES_NOTHING)) && call.bundles.is_empty() {
+            // A pure intrinsic can still be wrong for a space.
+            if pure && !self.world.cautious {
+                self.check_support(inst)?;
+            }
+            scalars.iter().enumerate().map(|(lane, ty)| self.made_up(stem, ty, &values, lane)).collect()
+        } else {
+            self.check_support(inst)?;
+            self.run.unknown_calls += 1;
+            let mut rng = self.world.inputs.rng((self.run.unknown_calls, stem));
+            for lane in args.iter().flatten() {
+                self.escape(*lane, &mut values, &mut rng);
+            }
+            self.record(inst, values);
+            scalars.iter().map(|ty| self.world.inputs.scalar(ty, &mut rng, Wish::default())).collect()
+        };
+        if !result.is_empty() {
+            self.note(|world| format!("a call of @{name} returns {}", world.describe(&inst.ty, &result)));
+        }
+        Ok(result)
+    }
+
+    /// Refuses a target's intrinsic in a space that it does not work in.
+    fn check_support(&self, inst: &Inst) -> Flow<()> {
+        let platform = self.world.platform;
+        let Some(known) = inst.call().and_then(|call| platform.target.intrinsic(call.name())) else { return Ok(()) };
+        let Some(allowed) = known.spaces.as_ref().filter(|_| !self.run.is_original) else { return Ok(()) };
+        let fits = |space: u32| {
+            space == platform.flat() || platform.space(space).is_some_and(|it| allowed.contains(&it.number))
+        };
+        let was_there = |index: usize, ty: &Type| {
+            let same = |old: &&Inst| old.call().map(Call::name) == inst.call().map(Call::name);
+            self.world.programs[0]
+                .function
+                .insts()
+                .filter(same)
+                .any(|old| old.args.get(index).is_some_and(|old| old.ty == *ty))
+        };
+        let mut movable = (0..)
+            .zip(inst.args.iter().zip(&known.call.inst.args))
+            .filter(|(_, (_, flat))| flat.ty == Type::Ptr(platform.flat()));
+        if movable.all(|(index, (operand, _))| operand.ty.space().is_none_or(fits) || was_there(index, &operand.ty)) {
+            Ok(())
+        } else {
+            Err(Stop::Undefined("an intrinsic is used in a space that does not support it"))
+        }
+    }
+
+    /// Lets a callee read the `alloca` that `pointer` is in, and set what is still undefined there.
+    fn escape(&mut self, pointer: Lane, seen: &mut Lanes, rng: &mut fastrand::Rng) {
+        let (ObjectId::Alloca(_), Some(object)) = (pointer.provenance.object, self.object(pointer).copied()) else {
+            return;
+        };
+        if self.world.cautious {
+            let unknown = Byte { state: State::Unknown, ..Byte::default() };
+            return self.run.written.write(
+                object.address,
+                &vec![unknown; object.size.min(1 << 12) as usize],
+                self.run.at,
+            );
+        }
+        let mut rng = fastrand::Rng::with_seed(rng.u64(..));
+        for address in object.address..object.address + object.size.min(REACH) {
+            let filler = Byte { value: if address % 8 == 0 { rng.u8(..4) } else { 0 }, ..Byte::default() };
+            match self.run.written.get(address).filter(|byte| byte.state != State::Undef) {
+                Some(byte) => seen.push(Lane { state: byte.state, ..Lane::of(byte.value) }),
+                None => {
+                    seen.push(Lane::in_state(State::Undef));
+                    self.run.written.write(address, &[filler], self.run.at);
+                }
+            }
+        }
+    }
+}
+
+/// The type of each lane of a value.
+pub fn scalar_types(ty: &Type) -> Flow<SmallVec<[&Type; 4]>> {
+    fn collect<'t>(ty: &'t Type, into: &mut SmallVec<[&'t Type; 4]>) {
+        match ty.member_count() {
+            Some(count) => (0..count).filter_map(|index| ty.member(index)).for_each(|member| collect(member, into)),
+            None if *ty == Type::Void => {}
+            None => into.push(ty),
+        }
+    }
+    let mut types = SmallVec::with_capacity(lane_count(ty)?);
+    collect(ty, &mut types);
+    Ok(types)
+}

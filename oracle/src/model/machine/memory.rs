@@ -1,0 +1,93 @@
+//! Sparse bytes by flat address, and the objects that the function or its module owns.
+
+use rustc_hash::FxHashMap;
+
+use super::value::{Provenance, State};
+use crate::ir::{Position, Variable};
+
+const CHUNK: u64 = 8;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Byte {
+    pub value: u8,
+    pub state: State,
+    pub provenance: Provenance,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Chunk {
+    bytes: [Option<Byte>; CHUNK as usize],
+    last_writer: Position,
+}
+
+#[derive(Default)]
+pub struct Memory(FxHashMap<u64, Chunk>);
+
+/// A global variable or an `alloca`.
+#[derive(Clone, Copy)]
+pub struct Object<'a> {
+    pub address: u64,
+    pub size: u64,
+    pub live: bool,
+    pub variable: Option<&'a Variable>,
+}
+
+/// The parts of a range that lie in one chunk each: the chunk's key, the part's start in it, and its place in the range.
+fn pieces(address: u64, len: usize) -> impl Iterator<Item = (u64, usize, std::ops::Range<usize>)> {
+    let mut done = 0;
+    std::iter::from_fn(move || {
+        let at = address.wrapping_add(done as u64);
+        let start = (at % CHUNK) as usize;
+        let piece = done..len.min(done + CHUNK as usize - start);
+        done = piece.end;
+        (!piece.is_empty()).then_some((at / CHUNK, start, piece))
+    })
+}
+
+impl Memory {
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    pub fn write(&mut self, address: u64, bytes: &[Byte], writer: Position) {
+        for (key, start, piece) in pieces(address, bytes.len()) {
+            let chunk = self.0.entry(key).or_default();
+            chunk.last_writer = writer;
+            chunk.bytes[start..].iter_mut().zip(&bytes[piece]).for_each(|(slot, byte)| *slot = Some(*byte));
+        }
+    }
+
+    /// Fills those of `bytes` that are missing and that this memory has. Says whether any is still missing.
+    pub fn fill(&self, address: u64, bytes: &mut [Option<Byte>]) -> bool {
+        for (key, start, piece) in pieces(address, bytes.len()) {
+            if let Some(chunk) = self.0.get(&key) {
+                bytes[piece].iter_mut().zip(&chunk.bytes[start..]).for_each(|(slot, byte)| *slot = slot.or(*byte));
+            }
+        }
+        bytes.contains(&None)
+    }
+
+    pub fn get(&self, address: u64) -> Option<Byte> {
+        self.0.get(&(address / CHUNK))?.bytes[(address % CHUNK) as usize]
+    }
+
+    /// The instruction that last wrote at or next to `address`.
+    pub fn last_writer(&self, address: u64) -> Option<Position> {
+        self.0.get(&(address / CHUNK)).map(|chunk| chunk.last_writer)
+    }
+
+    /// The addresses of the chunks' bytes at which the two memories differ, in no particular order.
+    pub fn differences<'m>(&'m self, other: &'m Self) -> impl Iterator<Item = u64> + 'm {
+        let differs = |(key, chunk): &(&u64, &Chunk)| other.0.get(key).is_none_or(|theirs| theirs.bytes != chunk.bytes);
+        let ours = self.0.iter().filter(differs).map(|(key, _)| key);
+        let keys = ours.chain(other.0.keys().filter(|key| !self.0.contains_key(key)));
+        keys.flat_map(|key| key * CHUNK..=key * CHUNK + (CHUNK - 1)).filter(|at| self.get(*at) != other.get(*at))
+    }
+}
+
+impl Object<'_> {
+    /// Whether `len` bytes from `address` are inside it. With `len` zero, its end counts.
+    pub fn holds(&self, address: u64, len: u64) -> bool {
+        address.checked_sub(self.address).and_then(|offset| offset.checked_add(len)).is_some_and(|end| end <= self.size)
+    }
+}

@@ -1,0 +1,191 @@
+//! What a run shows to the outside, and whether one run refines another.
+//!
+//! Observed are the events (calls with effects, volatile and atomic accesses) in order, the returned value, and memory
+//! at exit outside the function's own frame.
+
+use itertools::{EitherOrBoth, Itertools};
+
+use super::memory::Byte;
+use super::value::{Lane, Lanes, ObjectId, State};
+use super::{Flow, Machine, Run, Stop, World};
+use crate::ir::{Call, Flags, Inst, Op, Position, without_pointer_mangling};
+
+pub struct Event<'a> {
+    pub at: Position,
+    pub inst: &'a Inst,
+    pub values: Lanes,
+}
+
+/// A `memcpy`, `memmove` or `memset` that was carried out.
+pub struct BulkCall {
+    /// The address and length of what it wrote.
+    pub range: (u64, u64),
+    /// It promises to call no library function.
+    pub inline: bool,
+    pub at: Position,
+}
+
+/// An operation in a trace, with its operands and its result. Pointers that may change their space are flat addresses.
+pub struct Step {
+    pub at: Position,
+    pub values: Lanes,
+}
+
+/// The first thing that the rewritten function does wrong.
+#[derive(Clone, Copy, Debug)]
+pub enum Difference {
+    Undefined(&'static str),
+    /// With the event's number.
+    Event(usize),
+    /// The event with this number moved to a space that does not have it.
+    Unsupported(usize),
+    /// A call that had to be inline no longer has to be. With the position of each.
+    NotInline(Position, Position),
+    Returned,
+    /// With the byte's address.
+    Memory(u64),
+}
+
+const UNKNOWN_RESULT: Stop = Stop::Unknown("the result depends on a value that the machine does not know");
+
+/// Whether `after` is a right value where the original gave `before`.
+pub fn refines(before: &[Lane], after: &[Lane]) -> Flow<bool> {
+    let mut unknown = false;
+    for (before, after) in before.iter().zip(after).filter(|(before, _)| before.is_defined()) {
+        unknown |= after.state == State::Unknown;
+        if after.state != State::Unknown && (!after.is_defined() || after.bits != before.bits) {
+            return Ok(false);
+        }
+    }
+    if unknown { Err(UNKNOWN_RESULT) } else { Ok(before.len() == after.len()) }
+}
+
+/// Whether two operations are the same but for the spaces of their addresses.
+pub fn same_operation(before: &Inst, after: &Inst) -> bool {
+    let guarantees = |inst: &Inst| (inst.is_volatile(), inst.flags.contains(Flags::WEAK));
+    let orderings = [before, after].map(|inst| inst.op.access().map(|access| (&access.ordering, &access.scope)));
+    let same_op = match (&before.op, &after.op) {
+        (Op::Call(old), Op::Call(new)) => {
+            let types = |inst: &Inst| inst.arguments().iter().map(|operand| operand.ty.clone()).collect_vec();
+            let same_callee = match old.name().starts_with("llvm.") {
+                true => {
+                    old.name() == new.name()
+                        || without_pointer_mangling(old.name()) == without_pointer_mangling(new.name())
+                }
+                false => old.callee == new.callee && (before.args == after.args || types(before) == types(after)),
+            };
+            same_callee && old.bundles == new.bundles
+        }
+        (Op::AtomicRmw(old, _), Op::AtomicRmw(new, _)) | (Op::CmpXchg(_, old), Op::CmpXchg(_, new)) => old == new,
+        (Op::ICmp(old), Op::ICmp(new)) => old == new,
+        (old, new) => old.keyword() == new.keyword(),
+    };
+    same_op && guarantees(before) == guarantees(after) && orderings[0] == orderings[1]
+}
+
+impl<'a> Machine<'a, '_> {
+    pub(super) fn record(&mut self, inst: &'a Inst, mut values: Lanes) {
+        for lane in &mut values {
+            self.run.contested = self.run.contested.or(lane.contested);
+            *lane = self.exposed(*lane);
+        }
+        self.run.events.push(Event { at: self.run.at, inst, values });
+    }
+
+    pub(super) fn trace(&mut self, inst: &'a Inst, result: &[Lane]) {
+        let computes = matches!(inst.op, Op::Cast(_) | Op::Binary(_) | Op::Freeze) || !inst.sources().is_empty();
+        if computes || (inst.op == Op::Br && inst.args.is_empty()) {
+            return;
+        }
+        let may_move = inst.call().map(Call::name).is_none_or(|name| name.starts_with("llvm."));
+        let mut values = Lanes::new();
+        for operand in inst.args.iter().filter(|_| !matches!(inst.op, Op::ICmp(_))) {
+            let lanes = self.value(operand).unwrap_or_default();
+            values
+                .extend(lanes.into_iter().map(|lane| if may_move { self.as_address(&operand.ty, lane) } else { lane }));
+        }
+        values.extend_from_slice(result);
+        let step = Step { at: self.run.at, values };
+        self.run.trace.get_or_insert_default().push(step);
+    }
+}
+
+impl World<'_> {
+    /// How `after`, which ended with `ended`, differs from the complete and defined run `before`.
+    pub fn difference(&self, before: &Run, after: &Run, ended: Flow<()>) -> Flow<Option<Difference>> {
+        for (index, pair) in before.events.iter().zip_longest(&after.events).enumerate() {
+            match pair {
+                EitherOrBoth::Both(old, new)
+                    if same_operation(old.inst, new.inst) && refines(&old.values, &new.values)? =>
+                {
+                    if !self.is_supported(old.inst, new.inst) {
+                        return Ok(Some(Difference::Unsupported(index)));
+                    }
+                }
+                EitherOrBoth::Left(_) if ended.is_err() => break,
+                _ => return Ok(Some(Difference::Event(index))),
+            }
+        }
+        match ended {
+            Err(Stop::Undefined(what)) => return Ok(Some(Difference::Undefined(what))),
+            ended => ended?,
+        }
+        let exposed = |run: &Run| -> Lanes { run.returned.iter().map(|lane| self.outside_frame(*lane)).collect() };
+        let same_exit = before.program.function[before.at].op == after.program.function[after.at].op;
+        if !same_exit || !refines(&exposed(before), &exposed(after))? {
+            return Ok(Some(Difference::Returned));
+        }
+        let mut wrong = None;
+        for address in before.written.differences(&after.written) {
+            if !self.byte_refines(before, after, address)? {
+                wrong = Some(wrong.unwrap_or(address).min(address));
+            }
+        }
+        Ok(wrong.map(Difference::Memory).or_else(|| lost_inline(before, after)))
+    }
+
+    fn outside_frame(&self, lane: Lane) -> Lane {
+        if self.cautious && matches!(lane.provenance.object, ObjectId::Alloca(_)) { Lane::UNKNOWN } else { lane }
+    }
+
+    /// A byte at exit, unless it still is whatever the caller left there.
+    pub fn final_byte(&self, run: &Run, address: u64) -> Option<Lane> {
+        let Byte { value, state, provenance } = run.written.get(address).or_else(|| self.initial.get(address))?;
+        Some(self.outside_frame(Lane { state, provenance, ..Lane::of(value) }))
+    }
+
+    fn byte_refines(&self, before: &Run, after: &Run, address: u64) -> Flow<bool> {
+        let in_frame = |run: &Run| run.allocas.iter().any(|object| object.holds(address, 1));
+        match [before, after].map(|run| self.final_byte(run, address)) {
+            _ if in_frame(before) || in_frame(after) => Ok(true),
+            [Some(old), Some(new)] => refines(&[old], &[new]),
+            // A byte that nothing read can have been anything else.
+            [Some(old), None] => Ok(!old.is_defined()),
+            [None, Some(Lane { state: State::Unknown, .. })] => Err(UNKNOWN_RESULT),
+            [None, _] => Ok(false),
+        }
+    }
+
+    /// Whether the spaces that a volatile or atomic access moved to have that kind of access.
+    fn is_supported(&self, before: &Inst, after: &Inst) -> bool {
+        let is_atomic = after.op.access().is_some_and(|access| !access.ordering.is_empty());
+        let is_plain = matches!(after.op, Op::Load(_) | Op::Store(_));
+        let moved = after.addresses().iter().filter(|&&index| before.args[index].ty != after.args[index].ty);
+        moved
+            .filter_map(|&index| self.platform.space(after.args[index].ty.space()?))
+            .all(|space| (!after.is_volatile() || (is_plain && space.volatile)) && (!is_atomic || space.atomic))
+    }
+}
+
+fn lost_inline(before: &Run, after: &Run) -> Option<Difference> {
+    if !before.bulk_calls.iter().any(|call| call.inline) {
+        return None;
+    }
+    let mut allowed = before.bulk_calls.iter().filter(|call| !call.inline).map(|call| call.range).counts();
+    after.bulk_calls.iter().filter(|call| !call.inline).find_map(|new| {
+        let spare = allowed.entry(new.range).or_default();
+        let excused = std::mem::replace(spare, spare.saturating_sub(1)) > 0;
+        let old = before.bulk_calls.iter().find(|old| !excused && old.inline && old.range == new.range)?;
+        Some(Difference::NotInline(old.at, new.at))
+    })
+}

@@ -1,0 +1,236 @@
+//! Tries input after input until one tells the two functions apart or the budget is spent.
+
+use super::inputs::Inputs;
+use super::observe::Difference;
+use super::value::Contested;
+use super::witness::Proof;
+use super::{Flow, Machine, Program, Rewrite, Run, Stop, World};
+use crate::ir::{Cfg, Function, Inst, Op, Operand, Value};
+use crate::model::platform::Platform;
+
+/// How hard to look. More effort tries the same inputs first, so it finds whatever less effort finds.
+#[derive(Clone, Copy, Debug)]
+pub struct Effort {
+    /// The instructions of the original to execute in all. More are spent while no run has reached a change.
+    pub steps: u64,
+    /// Whether to describe a difference.
+    pub witness: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Outcome {
+    /// No run differed.
+    Same,
+    /// With the reason.
+    Undecided(&'static str),
+    /// Under every choice that the target leaves open.
+    Differs { contested: Option<Contested>, proof: Option<Box<Proof>> },
+}
+
+#[derive(Clone, Debug)]
+pub struct Comparison {
+    pub outcome: Outcome,
+    pub rewritten: bool,
+    /// A run in which the original was defined reached a changed block.
+    pub exercised: bool,
+}
+
+const FEWEST_INPUTS: u64 = 2;
+const MOST_INPUTS: u64 = 512;
+
+/// How many times the effort may be exceeded, while no run has reached a change or to check the other choices.
+const OVERTIME: u64 = 8;
+
+/// An input that tells the functions apart.
+#[derive(Clone, Copy)]
+struct Found {
+    input: u64,
+    fuel: u64,
+    contested: Option<Contested>,
+}
+
+pub(super) struct Search<'a> {
+    pub world: World<'a>,
+    pub runs: [Run<'a>; 2],
+    rewrite: Rewrite,
+    changed: Vec<bool>,
+    exercised: bool,
+    /// Why the first run that said nothing did so.
+    obstacle: Option<&'static str>,
+    /// A difference was seen that could not be trusted, for this reason.
+    doubt: Option<&'static str>,
+}
+
+/// Whether `after` is a right rewrite of `before`, as far as running them shows.
+pub fn compare(platform: &Platform, before: Program, after: Program, rewrite: Rewrite, effort: Effort) -> Comparison {
+    let unexercised = |outcome, rewritten| Comparison { outcome, rewritten, exercised: false };
+    let (old, new) = (before.function, after.function);
+    if old.returns != new.returns || !old.params.iter().map(|it| &it.ty).eq(new.params.iter().map(|it| &it.ty)) {
+        return unexercised(Outcome::Undecided("the function's signature changed"), true);
+    }
+    let changed = changed_blocks(old, new);
+    if !changed.contains(&true) {
+        return unexercised(Outcome::Same, false);
+    }
+    let landmarks = landmarks(old);
+    let map = &platform.maps[0];
+    let world = World {
+        platform,
+        map,
+        programs: [before, after],
+        inputs: Inputs { platform, map, number: 0, landmarks: &landmarks },
+        arguments: Vec::new(),
+        initial: Default::default(),
+        variables: Default::default(),
+        variable_objects: Vec::new(),
+        cautious: false,
+        given: None,
+    };
+    let runs = [Run::new(before, true), Run::new(after, false)];
+    let mut search = Search { world, runs, rewrite, changed, exercised: false, obstacle: None, doubt: None };
+    let outcome = search.decide(effort);
+    Comparison { outcome, rewritten: true, exercised: search.exercised }
+}
+
+impl Search<'_> {
+    fn decide(&mut self, effort: Effort) -> Outcome {
+        let Some(first) = self.hunt(0, effort.steps, None) else {
+            let reaches_change =
+                || Cfg::of(self.runs[0].program.function).order.iter().any(|block| self.changed[*block as usize]);
+            return match self.doubt {
+                Some(reason) => Outcome::Undecided(reason),
+                None if self.exercised || !reaches_change() => Outcome::Same,
+                None => Outcome::Undecided(self.obstacle.unwrap_or("no input reaches the change")),
+            };
+        };
+        let mut contested = first.contested;
+        for choice in 1..self.world.platform.maps.len() {
+            match self.hunt(choice, effort.steps * OVERTIME, Some(first)) {
+                Some(found) => contested = contested.or(found.contested),
+                None => {
+                    return Outcome::Undecided("it differs under only some of the choices that the target leaves open");
+                }
+            }
+        }
+        let proof = effort.witness.then(|| self.prove(first.input, first.fuel)).flatten();
+        Outcome::Differs { contested, proof }
+    }
+
+    /// Looks for a difference under one choice, preferring one that is not contested. A `lead` is tried first, and any
+    /// difference that is as good as the lead's will do.
+    fn hunt(&mut self, choice: usize, steps: u64, lead: Option<Found>) -> Option<Found> {
+        let size = self.runs[0].program.function.size() as u64;
+        let (mut spent, mut fuel, mut best) = (0, lead.map_or(16 * size + 64, |lead| lead.fuel), None);
+        for (tried, input) in (0..).zip(lead.map(|lead| lead.input).into_iter().chain(0..MOST_INPUTS)) {
+            if tried >= FEWEST_INPUTS && spent >= if self.exercised { steps } else { steps * OVERTIME } {
+                break;
+            }
+            let result = self.attempt(choice, input, fuel);
+            spent += fuel - self.runs[0].fuel + 4;
+            match result {
+                Ok(None) => {}
+                Ok(Some(_)) => {
+                    let found = Found { input, fuel, contested: self.runs[0].contested };
+                    if !self.is_trustworthy(choice, found) {
+                        continue;
+                    } else if found.contested.is_none() || lead.is_some_and(|lead| lead.contested.is_some()) {
+                        return Some(found);
+                    }
+                    best = best.or(Some(found));
+                }
+                Err(stop) => {
+                    self.obstacle.get_or_insert(stop.reason());
+                    if stop == Stop::OutOfFuel && !self.exercised {
+                        fuel = (fuel * 4).min(fuel.max(steps * OVERTIME));
+                    }
+                }
+            }
+        }
+        best
+    }
+
+    fn is_trustworthy(&mut self, choice: usize, found: Found) -> bool {
+        if self.rewrite == Rewrite::PointersOnly {
+            return true;
+        }
+        self.world.cautious = true;
+        let again = self.attempt(choice, found.input, found.fuel);
+        self.world.cautious = false;
+        match again {
+            Ok(Some(_)) => return true,
+            Ok(None) => self.doubt = Some("a difference rests on a value or an order that a pipeline may change"),
+            Err(stop) => self.doubt = Some(stop.reason()),
+        }
+        false
+    }
+
+    /// Runs both sides on one input. An error says why that shows nothing.
+    pub(super) fn attempt(&mut self, choice: usize, input: u64, fuel: u64) -> Flow<Option<Difference>> {
+        let Self { world, runs: [before, after], .. } = self;
+        world.map = &world.platform.maps[choice];
+        world.inputs = Inputs { map: world.map, number: input, ..world.inputs };
+        world.arguments.clear();
+        world.initial.clear();
+        world.variables.clear();
+        world.variable_objects.clear();
+        Machine { world, run: before }.execute(fuel)?;
+        if !before.visited.iter().zip(&self.changed).any(|(visited, changed)| visited & changed) {
+            return Ok(None);
+        }
+        let ended = Machine { world, run: after }.execute(4 * fuel);
+        let difference = world.difference(before, after, ended)?;
+        self.exercised = true;
+        Ok(difference)
+    }
+}
+
+impl Stop {
+    fn reason(self) -> &'static str {
+        match self {
+            Self::Undefined(_) => "the original is undefined on the inputs that reach the change",
+            Self::Unknown(reason) => reason,
+            Self::OutOfFuel => "the function runs too long",
+        }
+    }
+}
+
+/// The integers that a function compares with, which decide its branches.
+fn landmarks(function: &Function) -> Vec<u128> {
+    let compared =
+        function.insts().filter(|inst| matches!(inst.op, Op::ICmp(_) | Op::Switch)).flat_map(|inst| &inst.args);
+    compared.filter_map(|operand| if let Value::Bits(bits) = operand.value { Some(bits) } else { None }).collect()
+}
+
+/// For each block of `before`, whether `after` has it in another form.
+fn changed_blocks(before: &Function, after: &Function) -> Vec<bool> {
+    let same_header = before.return_attrs == after.return_attrs
+        && before.params.iter().zip(&after.params).all(|(old, new)| old.attrs == new.attrs);
+    if before.blocks.len() != after.blocks.len() || !same_header {
+        return vec![true; before.blocks.len()];
+    }
+    // Values may be renamed, so they are paired by their places in blocks that kept their length, or else by name.
+    let mut partners = vec![None; before.names.len()];
+    let params = before.params.iter().zip(&after.params).map(|(old, new)| (Some(old.local), Some(new.local)));
+    let aligned = before.blocks.iter().zip(&after.blocks).filter(|(old, new)| old.insts.len() == new.insts.len());
+    let results =
+        aligned.flat_map(|(old, new)| old.insts.iter().zip(&new.insts)).map(|(old, new)| (old.result, new.result));
+    for (old, new) in params.chain(results) {
+        old.into_iter().for_each(|old| partners[old as usize] = new);
+    }
+    let same_operand = |(old, new): (&Operand, &Operand)| match old.as_local().zip(new.as_local()) {
+        Some((a, b)) => {
+            let same_name = || before.names[a as usize] == after.names[b as usize];
+            old.ty == new.ty && partners[a as usize].map_or_else(same_name, |partner| partner == b)
+        }
+        None => old == new,
+    };
+    let same_inst = |(old, new): (&Inst, &Inst)| {
+        (&old.op, &old.ty, old.flags, &old.labels, old.args.len())
+            == (&new.op, &new.ty, new.flags, &new.labels, new.args.len())
+            && old.args.iter().zip(&new.args).all(same_operand)
+    };
+    let blocks = before.blocks.iter().zip(&after.blocks);
+    blocks
+        .map(|(old, new)| old.insts.len() != new.insts.len() || !old.insts.iter().zip(&new.insts).all(same_inst))
+        .collect()
+}

@@ -1,0 +1,233 @@
+//! A target together with a module's datalayout: where each space lies among the flat addresses.
+//!
+//! All memory has a flat address, even that of a space which cannot be cast to flat. A cast adds or takes away the
+//! window's base, so targets that scale or scramble addresses cannot be described.
+
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use smol_str::SmolStr;
+
+use super::Release;
+use super::target::{Assumed, Space, Target};
+use crate::ir::{Function, Header, Inst, Layout, Marks, Op, Origin, Type, mask};
+
+#[derive(Debug)]
+pub struct Platform {
+    pub target: Arc<Target>,
+    pub triple: SmolStr,
+    pub datalayout: SmolStr,
+    pub layout: Layout,
+    /// One for each choice that the target leaves open.
+    pub maps: Vec<AddressMap>,
+}
+
+/// Where the spaces lie under one choice.
+#[derive(Debug)]
+pub struct AddressMap {
+    /// The target's spaces in order, then global memory as the flat space sees it, then the flat space.
+    places: Vec<Place>,
+    /// The windows that are not global memory, smallest first.
+    carved: Vec<PlaceId>,
+    others_like: Option<PlaceId>,
+    flat_mask: u64,
+}
+
+/// An index into an [`AddressMap`].
+pub type PlaceId = u8;
+
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub id: PlaceId,
+    pub number: u32,
+    pub base: u64,
+    /// `None` for global memory and for the flat space.
+    pub size: Option<u64>,
+    pub null: u128,
+    pub null_returns: bool,
+    pub read_only: bool,
+    pub index_bits: u32,
+}
+
+impl Platform {
+    /// Without a datalayout, that of the target's variant for the triple's architecture.
+    pub fn new(target: Arc<Target>, triple: &str, datalayout: Option<&str>) -> Result<Self> {
+        let same_arch = |other: &str| other.split('-').next() == triple.split('-').next();
+        let variant = target.variants.iter().find(|variant| same_arch(&variant.triple)).or(target.variants.first());
+        let datalayout = datalayout.or(variant.map(|variant| &*variant.datalayout)).unwrap_or_default();
+        let layout = Layout::parse(datalayout)?;
+        ensure!(layout.pointer_bits(target.flat) <= 64, "flat pointers may have at most 64 bits");
+        let open = |space: &Space| {
+            [space.null.len(), space.null_returns.len(), space.window.as_ref().map_or(0, |it| it.base.len())]
+        };
+        let choices = target.spaces.iter().flat_map(open).max().unwrap_or(0).max(1);
+        let maps = (0..choices).map(|choice| AddressMap::new(&target, &layout, choice)).collect();
+        Ok(Self { triple: triple.into(), datalayout: datalayout.into(), layout, maps, target })
+    }
+
+    pub fn header(&self) -> Header<'_> {
+        Header { triple: &self.triple, datalayout: &self.datalayout }
+    }
+
+    pub fn flat(&self) -> u32 {
+        self.target.flat
+    }
+
+    /// A space's facts. One that the target does not list may have another's.
+    pub fn space(&self, number: u32) -> Option<&Space> {
+        self.target.spaces.get(usize::from(self.maps[0].place(number)?.id))
+    }
+
+    pub fn can_cast(&self, from: u32, to: u32) -> bool {
+        let allows = |one: u32, other: u32| {
+            let lists = |space: &Space| {
+                self.space(other).is_some_and(|it| it.number == space.number || space.casts_with.contains(&it.number))
+            };
+            self.space(one).is_some_and(|space| if other == self.flat() { space.casts_with_flat } else { lists(space) })
+        };
+        allows(from, to) || allows(to, from)
+    }
+
+    /// Whether null is the same under every choice, and survives a cast to the space and back.
+    pub fn has_settled_null(&self, number: u32) -> bool {
+        let nulls = || self.maps.iter().filter_map(|map| map.place(number));
+        nulls().all(|place| place.null_returns && nulls().all(|other| other.null == place.null))
+    }
+
+    /// The space that a flat pointer is in by the target's assumptions, and the first release that has to know it.
+    pub fn assumed_space(&self, function: &Function, origin: Origin) -> Option<(u32, Release)> {
+        let is_kernel = !function.convention.is_empty() && function.convention == self.target.kernel;
+        let (ty, kind) = match origin {
+            Origin::Param(param) if is_kernel && param.attrs.pointee.is_none() => (&param.ty, Assumed::KernelArgument),
+            Origin::Param(param) if !is_kernel && param.attrs.marks.contains(Marks::BYVAL) => {
+                (&param.ty, Assumed::ByvalArgument)
+            }
+            Origin::Inst(_, Inst { op: Op::Alloca(..), ty, .. }) => (ty, Assumed::Alloca),
+            Origin::Inst(_, Inst { op: Op::Load(_), ty, args, .. }) => (ty, Assumed::LoadedFrom(args[0].ty.space()?)),
+            _ => return None,
+        };
+        self.assumption(kind).filter(|_| *ty == Type::Ptr(self.flat()))
+    }
+
+    pub fn assumption(&self, kind: Assumed) -> Option<(u32, Release)> {
+        let assumption = self.target.assumptions.iter().find(|assumption| assumption.pointer == kind)?;
+        let excepted = assumption.unless_os.as_ref().is_some_and(|os| self.triple.split('-').any(|part| part == os));
+        (!excepted).then_some((assumption.space, assumption.since))
+    }
+
+    /// A space as people call it, such as `3 (LDS)`.
+    pub fn name_space(&self, number: u32) -> String {
+        match self.target.space(number) {
+            Some(space) => format!("{number} ({})", space.name),
+            None if number == self.flat() => format!("{number} (generic)"),
+            None => number.to_string(),
+        }
+    }
+}
+
+impl AddressMap {
+    fn new(target: &Target, layout: &Layout, choice: usize) -> Self {
+        fn chosen<T: Copy>(list: &[T], choice: usize) -> Option<T> {
+            list.get(choice.checked_rem(list.len())?).copied()
+        }
+        let flat_mask = mask(layout.pointer_bits(target.flat)) as u64;
+        let plain = |id: usize, number: u32| {
+            let index_bits = layout.index_bits(number).min(64);
+            Place {
+                id: id as PlaceId,
+                number,
+                base: 0,
+                size: None,
+                null: 0,
+                null_returns: true,
+                read_only: false,
+                index_bits,
+            }
+        };
+        let place = |(id, space): (usize, &Space)| {
+            let pointer_mask = mask(layout.pointer_bits(space.number));
+            let window = space.window.as_ref();
+            let base = window.and_then(|window| chosen(&window.base, choice)).unwrap_or(0) & flat_mask;
+            let room = u64::try_from(pointer_mask.min(u128::from(flat_mask - base)) + 1).unwrap_or(u64::MAX);
+            Place {
+                base,
+                size: window.map(|window| window.size.min(room)),
+                null: chosen(&space.null, choice).unwrap_or(0) as u128 & pointer_mask,
+                null_returns: chosen(&space.null_returns, choice).unwrap_or(true),
+                read_only: space.read_only,
+                ..plain(id, space.number)
+            }
+        };
+        let mut places: Vec<Place> = target.spaces.iter().enumerate().map(place).collect();
+        let is_carved =
+            |id: &PlaceId| target.spaces[usize::from(*id)].window.as_ref().is_some_and(|window| !window.in_global);
+        let mut carved: Vec<PlaceId> = (0..places.len() as PlaceId).filter(is_carved).collect();
+        carved.sort_by_key(|id| places[usize::from(*id)].size);
+        let others_like =
+            places.iter().find(|place| Some(place.number) == target.other_spaces_like).map(|place| place.id);
+        places.extend([plain(places.len(), target.flat), plain(places.len() + 1, target.flat)]);
+        Self { places, carved, others_like, flat_mask }
+    }
+
+    pub fn place(&self, number: u32) -> Option<&Place> {
+        // Spaces that a target has yet to be told about have low numbers, and may be nothing like global memory.
+        let other = || self.others_like.filter(|_| number > 9).map(|id| &self[id]);
+        self.places.iter().rev().find(|place| place.number == number).or_else(other)
+    }
+
+    pub fn flat(&self) -> &Place {
+        &self.places[self.places.len() - 1]
+    }
+
+    pub fn global(&self) -> &Place {
+        &self.places[self.places.len() - 2]
+    }
+
+    /// The smallest window that is not global memory and holds `address`, or else global memory.
+    pub fn place_of(&self, address: u64) -> &Place {
+        let mut carved = self.carved.iter().map(|id| &self[*id]);
+        carved.find(|place| Some(address.wrapping_sub(place.base)) < place.size).unwrap_or(self.global())
+    }
+
+    /// Whether the byte at a flat address is in a space. Null is in none.
+    pub fn contains(&self, place: &Place, address: u64) -> bool {
+        let offset = address.wrapping_sub(place.base);
+        match place.size {
+            _ if address == 0 => false,
+            Some(size) => offset < size && !place.is_null(offset.into()),
+            None => place.id == self.flat().id || self.place_of(address).id == self.global().id,
+        }
+    }
+
+    /// Whether every byte of `inner` is in `outer`.
+    pub fn encloses(&self, outer: &Place, inner: &Place) -> bool {
+        match inner.size {
+            Some(size) => [1, size - 2].iter().all(|offset| self.contains(outer, inner.base.wrapping_add(*offset))),
+            None => outer.size.is_none(),
+        }
+    }
+
+    pub fn to_flat(&self, from: &Place, bits: u128) -> u64 {
+        if from.is_null(bits) { 0 } else { from.base.wrapping_add(bits as u64) & self.flat_mask }
+    }
+
+    /// `None`, which is poison, if the address is neither null nor in the space.
+    pub fn to_specific(&self, to: &Place, address: u64) -> Option<u128> {
+        if address == 0 { Some(to.null) } else { self.contains(to, address).then(|| (address - to.base).into()) }
+    }
+}
+
+impl Place {
+    /// Whether a pointer of this space is the one that stands for no memory. It need not be the constant `null`.
+    pub fn is_null(&self, bits: u128) -> bool {
+        self.null_returns && bits == self.null
+    }
+}
+
+impl std::ops::Index<PlaceId> for AddressMap {
+    type Output = Place;
+
+    fn index(&self, id: PlaceId) -> &Place {
+        &self.places[usize::from(id)]
+    }
+}

@@ -1,0 +1,95 @@
+//! Gets an answer for each function of a module, though some of them may kill the compiler.
+//!
+//! A module that fails as a whole is split: around the function that LLVM's stack dump names, or else in half.
+
+use anyhow::Result;
+use rustc_hash::FxHashMap;
+
+use super::engine::{Care, Engine, Reply, Settings};
+use super::process::Death;
+use crate::ir::{self, Function, Symbols};
+
+/// What became of one function.
+pub enum Answer<'a> {
+    Rewritten {
+        function: &'a Function,
+        symbols: &'a Symbols,
+        text: &'a str,
+    },
+    /// With the verifier's words, unless the care was [`Care::Batch`].
+    Broken(String),
+    Died(Death),
+    /// With the reason.
+    None(&'static str),
+}
+
+pub struct Batch<'a> {
+    pub engine: &'a mut dyn Engine,
+    pub settings: &'a Settings,
+    pub care: Care,
+    /// The functions' names.
+    pub names: &'a [&'a str],
+    /// A module in which just the functions with these numbers matter.
+    pub module: &'a dyn Fn(&[usize]) -> String,
+    pub answer: &'a mut dyn FnMut(usize, Answer),
+}
+
+impl Batch<'_> {
+    pub fn run(&mut self, members: &[usize]) -> Result<()> {
+        if members.is_empty() {
+            return Ok(());
+        }
+        let care = if members.len() == 1 { Care::Exact } else { self.care };
+        let reply = self.engine.run((self.module)(members).as_bytes(), self.settings, care)?;
+        self.settle(members, reply)
+    }
+
+    /// Goes on from the reply to a module of `members`.
+    pub fn settle(&mut self, members: &[usize], reply: Reply) -> Result<()> {
+        let answer = match reply {
+            Reply::Rewritten { text, broken, .. } => {
+                self.hand_out(members, &text, &broken);
+                return Ok(());
+            }
+            Reply::Broken(words) => Answer::Broken(words),
+            Reply::Died(death) => Answer::Died(death),
+            Reply::Refused(_) => Answer::None("LLVM refuses the input"),
+        };
+        if let [only] = members {
+            (self.answer)(*only, answer);
+            return Ok(());
+        }
+        let blamed = match &answer {
+            Answer::Died(Death::Crash(said)) => {
+                said.rsplit_once("on function \"").and_then(|(_, rest)| rest.split('"').next())
+            }
+            _ => None,
+        };
+        match members.iter().position(|member| Some(self.names[*member]) == blamed) {
+            Some(index) => {
+                self.run(&members[index..=index])?;
+                self.run(&[&members[..index], &members[index + 1..]].concat())
+            }
+            None => members.chunks(members.len().div_ceil(2)).try_for_each(|half| self.run(half)),
+        }
+    }
+
+    fn hand_out(&mut self, members: &[usize], text: &str, broken: &[String]) {
+        let module = ir::parse(text);
+        let definitions = module.iter().flat_map(|module| &module.definitions);
+        let by_name: FxHashMap<&str, &ir::Definition> =
+            definitions.map(|definition| (&*definition.name, definition)).collect();
+        for &member in members {
+            let name = self.names[member];
+            let answer = match (&module, by_name.get(name)) {
+                _ if broken.iter().any(|it| it == name) => Answer::Broken("the verifier refuses the result".to_owned()),
+                (Ok(module), Some(ir::Definition { function: Ok(function), span, .. })) => {
+                    Answer::Rewritten { function, symbols: &module.symbols, text: &text[span.clone()] }
+                }
+                (Ok(_), None) => Answer::None("the function is not in the compiler's output"),
+                _ => Answer::None("the compiler's output cannot be read"),
+            };
+            (self.answer)(member, answer);
+        }
+    }
+}

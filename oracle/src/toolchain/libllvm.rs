@@ -1,0 +1,224 @@
+//! libLLVM's C API, loaded at run time so that one binary serves every release.
+//!
+//! It does what `opt` does with a module. LLVM may crash or hang in here, so only a worker process calls it.
+
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::path::Path;
+use std::ptr::null_mut;
+
+use anyhow::{Context, Result};
+use libloading::Library;
+use rustc_hash::FxHashMap;
+
+use super::engine::{Care, Reply, Settings};
+
+/// Any of the API's opaque references.
+type Ref = *mut c_void;
+type Text = *const c_char;
+
+const RETURN_STATUS: c_int = 2;
+
+/// The back ends that a release may have. `LLVMInitializeAllTargets` is in a header, not in the library.
+const BACK_ENDS: [&str; 8] = ["AMDGPU", "NVPTX", "SPIRV", "DirectX", "X86", "AArch64", "WebAssembly", "AVR"];
+
+macro_rules! c_api {
+    ($($name:ident: fn($($parameter:ty),*) $(-> $result:ty)?;)*) => {
+        #[allow(non_snake_case)]
+        struct Api { $($name: unsafe extern "C" fn($($parameter),*) $(-> $result)?),* }
+
+        impl Api {
+            /// # Safety
+            /// `library` must be libLLVM, and stay loaded for as long as the result is used.
+            unsafe fn load(library: &Library) -> Result<Self> {
+                Ok(Self { $($name: *unsafe { library.get(stringify!($name)) }?),* })
+            }
+        }
+    };
+}
+
+c_api! {
+    LLVMEnablePrettyStackTrace: fn();
+    LLVMContextCreate: fn() -> Ref;
+    LLVMContextDispose: fn(Ref);
+    LLVMCreateMemoryBufferWithMemoryRangeCopy: fn(*const u8, usize, Text) -> Ref;
+    LLVMParseIRInContext: fn(Ref, Ref, *mut Ref, *mut *mut c_char) -> c_int;
+    LLVMGetTarget: fn(Ref) -> Text;
+    LLVMSetTarget: fn(Ref, Text);
+    LLVMGetDataLayoutStr: fn(Ref) -> Text;
+    LLVMSetDataLayout: fn(Ref, Text);
+    LLVMSetModuleDataLayout: fn(Ref, Ref);
+    LLVMNormalizeTargetTriple: fn(Text) -> *mut c_char;
+    LLVMGetTargetFromTriple: fn(Text, *mut Ref, *mut *mut c_char) -> c_int;
+    LLVMCreateTargetMachine: fn(Ref, Text, Text, Text, c_int, c_int, c_int) -> Ref;
+    LLVMCreateTargetDataLayout: fn(Ref) -> Ref;
+    LLVMCreatePassBuilderOptions: fn() -> Ref;
+    LLVMRunPasses: fn(Ref, Text, Ref, Ref) -> Ref;
+    LLVMGetErrorMessage: fn(Ref) -> *mut c_char;
+    LLVMVerifyModule: fn(Ref, c_int, *mut *mut c_char) -> c_int;
+    LLVMVerifyFunction: fn(Ref, c_int) -> c_int;
+    LLVMGetFirstFunction: fn(Ref) -> Ref;
+    LLVMGetNextFunction: fn(Ref) -> Ref;
+    LLVMIsDeclaration: fn(Ref) -> c_int;
+    LLVMGetValueName2: fn(Ref, *mut usize) -> Text;
+    LLVMDeleteFunction: fn(Ref);
+    LLVMPrintModuleToString: fn(Ref) -> *mut c_char;
+    LLVMDisposeMessage: fn(*mut c_char);
+}
+
+#[derive(Clone, Copy)]
+struct Machine {
+    machine: Ref,
+    layout: Ref,
+}
+
+pub struct Llvm {
+    api: Api,
+    options: Ref,
+    /// By triple, processor and features. `None` where the library lacks the target.
+    machines: FxHashMap<[CString; 3], Option<Machine>>,
+    _library: Library,
+}
+
+fn c_string(text: &str) -> CString {
+    CString::new(text).unwrap_or_default()
+}
+
+// SAFETY, for every block below: each call follows the C API's contract, on references that the same library made and
+// that live until their context is disposed of.
+impl Llvm {
+    pub fn load(path: &Path) -> Result<Self> {
+        let library = unsafe { Library::new(path) }.with_context(|| format!("cannot load {}", path.display()))?;
+        let api = unsafe { Api::load(&library) }.with_context(|| format!("{} lacks LLVM's C API", path.display()))?;
+        for back_end in BACK_ENDS {
+            for part in ["TargetInfo", "Target", "TargetMC"] {
+                let name = format!("LLVMInitialize{back_end}{part}");
+                if let Ok(initialize) = unsafe { library.get::<unsafe extern "C" fn()>(name.as_str()) } {
+                    unsafe { initialize() };
+                }
+            }
+        }
+        // A crash then names the function that the pass was working on.
+        unsafe { (api.LLVMEnablePrettyStackTrace)() };
+        let options = unsafe { (api.LLVMCreatePassBuilderOptions)() };
+        Ok(Self { api, options, machines: FxHashMap::default(), _library: library })
+    }
+
+    pub fn has_target(&mut self, triple: &str) -> bool {
+        self.machine(c_string(triple), &Settings::default()).is_some()
+    }
+
+    fn machine(&mut self, triple: CString, settings: &Settings) -> Option<Machine> {
+        let api = &self.api;
+        let key = [triple, c_string(&settings.cpu), c_string(&settings.features)];
+        *self.machines.entry(key).or_insert_with_key(|[triple, cpu, features]| unsafe {
+            let (mut target, mut error) = (null_mut(), null_mut());
+            if (api.LLVMGetTargetFromTriple)(triple.as_ptr(), &mut target, &mut error) != 0 {
+                return None;
+            }
+            let machine =
+                (api.LLVMCreateTargetMachine)(target, triple.as_ptr(), cpu.as_ptr(), features.as_ptr(), 0, 0, 0);
+            (!machine.is_null()).then(|| Machine { machine, layout: (api.LLVMCreateTargetDataLayout)(machine) })
+        })
+    }
+
+    /// Copies and frees a string that LLVM allocated.
+    unsafe fn take(&self, message: *mut c_char) -> String {
+        let text = unsafe { CStr::from_ptr(message) }.to_string_lossy().into_owned();
+        unsafe { (self.api.LLVMDisposeMessage)(message) };
+        text
+    }
+
+    pub fn run(&mut self, module: &[u8], settings: &Settings, care: Care) -> Reply {
+        let context = unsafe { (self.api.LLVMContextCreate)() };
+        let reply = unsafe { self.run_in(context, module, settings, care) }.unwrap_or_else(|reply| reply);
+        // Before the reply is sent, so that damage to the heap is blamed on this module and not on the next.
+        unsafe { (self.api.LLVMContextDispose)(context) };
+        reply
+    }
+
+    unsafe fn run_in(&mut self, context: Ref, bytes: &[u8], settings: &Settings, care: Care) -> Result<Reply, Reply> {
+        unsafe {
+            let module = self.parse(context, bytes)?;
+            let machine = self.configure(module, settings);
+            if care != Care::Batch {
+                self.verify(module).map_err(Reply::Refused)?;
+            }
+            let api = &self.api;
+            let echo = (care == Care::Echo).then(|| self.take((api.LLVMPrintModuleToString)(module)));
+            let error = (api.LLVMRunPasses)(module, c_string(&settings.passes).as_ptr(), machine, self.options);
+            if !error.is_null() {
+                return Err(Reply::Refused(
+                    CStr::from_ptr((api.LLVMGetErrorMessage)(error)).to_string_lossy().into_owned(),
+                ));
+            }
+            let broken = match care {
+                Care::Batch => self.delete_broken_functions(module),
+                _ => self.verify(module).map(|()| Vec::new()).map_err(Reply::Broken)?,
+            };
+            Ok(Reply::Rewritten { echo, text: self.take((api.LLVMPrintModuleToString)(module)), broken })
+        }
+    }
+
+    unsafe fn parse(&self, context: Ref, bytes: &[u8]) -> Result<Ref, Reply> {
+        let (mut module, mut message) = (null_mut(), null_mut());
+        unsafe {
+            let buffer =
+                (self.api.LLVMCreateMemoryBufferWithMemoryRangeCopy)(bytes.as_ptr(), bytes.len(), c"<stdin>".as_ptr());
+            match (self.api.LLVMParseIRInContext)(context, buffer, &mut module, &mut message) {
+                0 => Ok(module),
+                _ => Err(Reply::Refused(self.take(message))),
+            }
+        }
+    }
+
+    /// Gives the module its triple and datalayout as `opt` would, and returns its target machine or null.
+    unsafe fn configure(&mut self, module: Ref, settings: &Settings) -> Ref {
+        unsafe {
+            if !settings.triple.is_empty() {
+                let normal = self.take((self.api.LLVMNormalizeTargetTriple)(c_string(&settings.triple).as_ptr()));
+                (self.api.LLVMSetTarget)(module, c_string(&normal).as_ptr());
+            }
+            let machine = self.machine(CStr::from_ptr((self.api.LLVMGetTarget)(module)).to_owned(), settings);
+            if !settings.datalayout.is_empty() {
+                (self.api.LLVMSetDataLayout)(module, c_string(&settings.datalayout).as_ptr());
+            } else if let Some(machine) = machine.filter(|_| *(self.api.LLVMGetDataLayoutStr)(module) == 0) {
+                (self.api.LLVMSetModuleDataLayout)(module, machine.layout);
+            }
+            machine.map_or(null_mut(), |machine| machine.machine)
+        }
+    }
+
+    unsafe fn verify(&self, module: Ref) -> Result<(), String> {
+        let mut message = null_mut();
+        let broken = unsafe { (self.api.LLVMVerifyModule)(module, RETURN_STATUS, &mut message) } != 0;
+        let words = unsafe { self.take(message) };
+        if broken { Err(words.trim().to_owned()) } else { Ok(()) }
+    }
+
+    /// Returns their names. Printing a broken function could crash.
+    unsafe fn delete_broken_functions(&self, module: Ref) -> Vec<String> {
+        let api = &self.api;
+        unsafe {
+            if (api.LLVMVerifyModule)(module, RETURN_STATUS, null_mut()) == 0 {
+                return Vec::new();
+            }
+            let present = |function: Ref| (!function.is_null()).then_some(function);
+            let functions = std::iter::successors(present((api.LLVMGetFirstFunction)(module)), |it| {
+                present((api.LLVMGetNextFunction)(*it))
+            });
+            let defined: Vec<Ref> = functions.filter(|function| (api.LLVMIsDeclaration)(*function) == 0).collect();
+            let mut broken: Vec<Ref> =
+                defined.iter().copied().filter(|it| (api.LLVMVerifyFunction)(*it, RETURN_STATUS) != 0).collect();
+            // Where the fault is outside every body, each function is a suspect.
+            if broken.is_empty() {
+                broken = defined;
+            }
+            let delete = |function: Ref| {
+                let name = CStr::from_ptr((api.LLVMGetValueName2)(function, &mut 0)).to_string_lossy().into_owned();
+                (api.LLVMDeleteFunction)(function);
+                name
+            };
+            broken.into_iter().map(delete).collect()
+        }
+    }
+}
