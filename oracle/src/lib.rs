@@ -5,7 +5,11 @@
 
 pub mod ir;
 
+pub mod source;
+
 pub mod model;
+
+pub mod generate;
 
 pub mod toolchain;
 
@@ -16,3 +20,5 @@ pub mod findings;
 pub mod reduce;
 
 pub mod checks;
+
+pub mod cli;

@@ -2,6 +2,9 @@
 //!
 //! Campaigns, reduction, identity, saving and replay are written once, against this trait.
 
+mod frontend;
+pub mod superset;
+
 use std::hash::BuildHasher;
 
 use anyhow::Result;

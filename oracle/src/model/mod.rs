@@ -3,6 +3,8 @@
 //! The model is not a copy of LLVM, and does no I/O. Where a release chose a behaviour on purpose, a rule names that
 //! release. Where a release is wrong, the model stays right.
 
+pub mod superset;
+
 /// A major version of LLVM.
 pub type Release = u32;
 

@@ -2,6 +2,8 @@
 //!
 //! The result is a local minimum: no single edit keeps the failure. It is deterministic.
 
+mod probe;
+
 use std::hash::{BuildHasher, Hash};
 
 use anyhow::Result;

@@ -2,6 +2,7 @@
 //!
 //! Linux only: compilers are watched through `/proc`.
 
+pub mod clang;
 mod discover;
 pub mod process;
 mod watchdog;

@@ -1,0 +1,3 @@
+//! Turns bytes into cases.
+
+pub mod source;
