@@ -5,6 +5,8 @@
 
 pub mod ir;
 
+pub mod source;
+
 pub mod model;
 
 pub mod generate;
@@ -18,3 +20,5 @@ pub mod findings;
 pub mod reduce;
 
 pub mod checks;
+
+pub mod cli;

@@ -4,5 +4,6 @@
 
 mod dice;
 pub mod ir;
+pub mod source;
 
 pub use dice::Dice;

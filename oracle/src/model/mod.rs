@@ -7,6 +7,7 @@ pub mod bounds;
 pub mod machine;
 pub mod pipeline;
 pub mod platform;
+pub mod superset;
 pub mod target;
 
 pub use platform::Platform;

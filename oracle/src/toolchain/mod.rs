@@ -3,6 +3,7 @@
 //! Linux only: compilers are watched through `/proc`.
 
 pub mod batch;
+pub mod clang;
 mod discover;
 pub mod engine;
 mod libllvm;
