@@ -21,4 +21,8 @@ pub mod reduce;
 
 pub mod checks;
 
+pub mod report;
+
+pub mod campaign;
+
 pub mod cli;

@@ -3,6 +3,7 @@
 //! Campaigns, reduction, identity, saving and replay are written once, against this trait.
 
 mod frontend;
+pub mod infer;
 pub mod superset;
 
 use std::hash::BuildHasher;
@@ -12,9 +13,28 @@ use rustc_hash::FxBuildHasher;
 
 use crate::findings::{CheckName, Triggered};
 use crate::judge::{Failure, Judged, Verdict};
-use crate::model::Release;
+use crate::model::{Release, Targets};
 use crate::reduce::Shrink;
+use crate::toolchain::engine::EngineKind;
 use crate::toolchain::{Patience, Toolchain};
+
+/// Evaluates `$body` with `$check` as the type of the check that `$name` names.
+macro_rules! with_check {
+    ($name:expr, $check:ident => $body:expr) => {
+        match $name {
+            $crate::findings::CheckName::Superset => {
+                type $check = $crate::checks::superset::Superset;
+                $body
+            }
+            $crate::findings::CheckName::Infer => {
+                type $check = $crate::checks::infer::Infer;
+                $body
+            }
+            other => Err($crate::checks::Unavailable(format!("this asfuzz has no {other} check")).into()),
+        }
+    };
+}
+pub(crate) use with_check;
 
 /// What the user chose for all checks.
 #[derive(Clone, Debug, Default)]
@@ -23,12 +43,22 @@ pub struct Setup {
     pub triples: Vec<String>,
     /// The release of a baseline, which has to understand every case too.
     pub baseline: Option<Release>,
+    pub targets: Targets,
+    /// The pipelines for `infer`. Empty means the inference pass.
+    pub passes: Vec<String>,
+    /// The engine for `infer`, if not the fastest.
+    pub engine: Option<EngineKind>,
 }
 
 /// The toolchain has no program or target for a check. The check is left out, with this reason.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Unavailable(pub String);
+
+/// The compiler does not accept a file as input, with its words. An older release may not know the syntax.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Refused(pub String);
 
 /// A case as a lit test.
 #[derive(Clone, Debug)]
@@ -81,6 +111,7 @@ pub trait Check: Sized + Send + Sync + 'static {
     fn reproducer(&self, case: &Self::Case, failure: Option<&Failure>) -> Reproducer;
 
     /// Judges the text of a [`Reproducer`] that any release of asfuzz saved, giving a failure in full detail.
+    /// Fails with [`Refused`] or [`Unavailable`] where this toolchain cannot take it.
     fn judge_reproducer(&self, session: &mut Self::Session, text: &str) -> Result<Verdict>;
 
     /// A line that says what goes wrong in a minimal case.

@@ -1,3 +1,91 @@
-//! The command line, one file per command.
+//! The `asfuzz` command: one file for each subcommand.
+//!
+//! Results go to standard output, and progress and errors to standard error.
 
-pub mod superset;
+mod check;
+mod compare;
+mod explain;
+mod flags;
+mod generate;
+mod replay;
+mod run;
+mod superset;
+mod toolchains;
+mod verdicts;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+/// Finds address-space bugs in clang and LLVM, by comparing them with an independent model.
+///
+/// Exit status: 0, nothing to report; 1, findings; 2, could not run.
+#[derive(Debug, Parser)]
+#[command(name = "asfuzz", version, after_help = "Example:\n  asfuzz run --llvm 22 --time 60s")]
+enum Command {
+    #[command(
+        after_help = "Examples:\n  asfuzz run --llvm 22 --time 10m\n  asfuzz run --llvm ~/llvm/build --baseline 22"
+    )]
+    Run(run::Args),
+    #[command(after_help = "Example:\n  asfuzz check kernel.ll --llvm 22")]
+    Check(check::Args),
+    #[command(after_help = "Example:\n  asfuzz compare before.ll after.ll")]
+    Compare(compare::Args),
+    #[command(after_help = "Example:\n  asfuzz explain kernel.ll")]
+    Explain(explain::Args),
+    #[command(after_help = "Example:\n  asfuzz superset --lang c --target amdgcn default as3")]
+    Superset(superset::Args),
+    #[command(after_help = "Example:\n  asfuzz replay asfuzz-out --llvm 19 --llvm 22")]
+    Replay(replay::Args),
+    #[command(after_help = "Example:\n  asfuzz gen --only infer --cases 100 --out cases")]
+    Gen(generate::Args),
+    #[command(after_help = "Example:\n  asfuzz toolchains")]
+    Toolchains(toolchains::Args),
+}
+
+/// How a command that could run ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Clean,
+    Findings,
+    /// Part of its input was unusable, and was named on standard error.
+    Incomplete,
+}
+
+impl Status {
+    fn findings_if(found: bool) -> Self {
+        if found { Self::Findings } else { Self::Clean }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let out = &mut io::BufWriter::new(io::stdout());
+    let status = match Command::parse() {
+        Command::Run(args) => run::run(&args, out),
+        Command::Check(args) => check::run(&args, out),
+        Command::Compare(args) => compare::run(&args, out),
+        Command::Explain(args) => explain::run(&args, out),
+        Command::Superset(args) => superset::run(&args, out).map(|()| Status::Clean),
+        Command::Replay(args) => replay::run(&args, out),
+        Command::Gen(args) => generate::run(&args, out),
+        Command::Toolchains(args) => toolchains::run(&args, out),
+    };
+    let flushed = out.flush();
+    ExitCode::from(
+        status.and_then(|status| Ok(flushed.map(|()| status)?)).unwrap_or_else(|error| complain(&error)) as u8
+    )
+}
+
+fn complain(error: &anyhow::Error) -> Status {
+    // A reader such as `head` that has seen enough.
+    if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+        eprintln!("error: {}", format!("{error:#}").trim_end());
+    }
+    Status::Incomplete
+}
+
+fn print_json(out: &mut impl Write, value: &impl serde::Serialize) -> Result<()> {
+    Ok(writeln!(out, "{}", serde_json::to_string_pretty(value)?)?)
+}

@@ -1,6 +1,12 @@
 //! A bug's identity, the catalogue of known bugs, and the folder on disk.
 
+pub mod catalogue;
+mod folder;
 mod identity;
+mod ir;
 mod probe;
+mod record;
 
+pub use folder::Folder;
 pub use identity::{CheckName, Feature, Trigger, Triggered};
+pub use record::{Finding, Outcome, Record, Status};

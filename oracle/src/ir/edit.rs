@@ -80,7 +80,6 @@ impl Function {
                 let exit =
                     to.map_or_else(|| Inst::new(Type::Void, Op::Ret, returned.into_iter().collect()), Inst::jump);
                 self.replace(self.terminator(*block), exit);
-                self.drop_stale_phi_entries();
                 self.remove_orphaned_pads();
             }
             Edit::Merge(block) => self.merge(*block),
@@ -155,6 +154,7 @@ impl Function {
     }
 
     fn replace(&mut self, at: Position, mut inst: Inst) {
+        let changes_edges = inst.op.is_terminator();
         inst.result = match &self[at] {
             old if old.ty == inst.ty => old.result,
             _ => (inst.ty != Type::Void).then(|| self.new_local()),
@@ -166,9 +166,16 @@ impl Function {
             .take_while(|inst| inst.op == Op::Phi || (inst.op.is_pad() && !inst.op.is_terminator()))
             .count();
         insts.insert(if was_phi && inst.op != Op::Phi { first_free } else { at.index as usize }, inst);
+        if changes_edges {
+            self.drop_stale_phi_entries();
+        }
     }
 
     fn set(&mut self, mut at: Position, index: usize, source: &Source) {
+        // An edit before this one may have removed phis above the position.
+        if self.blocks[at.block as usize].insts.get(at.index as usize).is_none_or(|inst| index >= inst.args.len()) {
+            return;
+        }
         let (old, entry_len) = (self[at].args[index].clone(), self.blocks[0].insts.len());
         let value = self.obtain(&old, source);
         at.index += if at.block == 0 { (self.blocks[0].insts.len() - entry_len) as u32 } else { 0 };

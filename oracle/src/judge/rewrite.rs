@@ -2,10 +2,13 @@
 //!
 //! A contested miscompile ranks below every other failure, so that it hides none.
 
+use std::collections::VecDeque;
+
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::{Failure, Judged, Kind, Verdict};
-use crate::ir::{Function, Inst, Op, Position};
+use crate::ir::{Function, Inst, Op, Origin, Position};
 use crate::model::bounds::{Access, Graph, May, Must};
 use crate::model::machine::{self, Effort, Outcome, Program, Rewrite};
 use crate::model::{Platform, Release};
@@ -21,10 +24,12 @@ pub enum Rewriter {
     Unknown,
 }
 
+/// `text` is the module that `after` was parsed from.
 pub fn judge_rewrite(
     platform: &Platform,
     before: Program,
     after: Program,
+    text: &str,
     rewriter: Rewriter,
     effort: Effort,
 ) -> Judged {
@@ -36,7 +41,7 @@ pub fn judge_rewrite(
         let release = if let Rewriter::Inference(release) = rewriter { Some(release) } else { None };
         let is_bounded = pointers_only && rewriter != Rewriter::Other;
         is_bounded
-            .then(|| check_bounds(platform, before.function, after.function, release))
+            .then(|| check_bounds(platform, before.function, after.function, text, release))
             .flatten()
             .map(Verdict::from)
     };
@@ -46,18 +51,27 @@ pub fn judge_rewrite(
             out_of_bounds().unwrap_or(Verdict::Undecided(smol_str::SmolStr::new_static(reason)))
         }
         Outcome::Differs { contested, proof } => contested.and_then(|_| out_of_bounds()).unwrap_or_else(|| {
+            let wrong_operation = proof.as_ref().and_then(|proof| {
+                line(after.function, novelty(before.function, after.function, proof.parts_at[1])?, text)
+            });
             let witness = proof.map(|proof| proof.witness);
             let tell = |who: &str, what: Option<&String>| what.map(|what| format!("{who} {what}")).unwrap_or_default();
             let expected = tell("the original", witness.as_ref().map(|witness| &witness.original));
             let actual = tell("the result", witness.as_ref().map(|witness| &witness.result));
             let contested = contested.map(|operation| <&str>::from(operation).into());
-            Failure { contested, witness, ..Failure::new(Kind::Miscompile, expected, actual) }.into()
+            Failure { contested, witness, wrong_operation, ..Failure::new(Kind::Miscompile, expected, actual) }.into()
         }),
     };
     Judged { verdict, rewritten: comparison.rewritten, exercised: comparison.exercised }
 }
 
-fn check_bounds(platform: &Platform, before: &Function, after: &Function, release: Option<Release>) -> Option<Failure> {
+fn check_bounds(
+    platform: &Platform,
+    before: &Function,
+    after: &Function,
+    text: &str,
+    release: Option<Release>,
+) -> Option<Failure> {
     let graph = Graph::new(platform, before);
     let must = release.map(|release| Must::new(&graph, release));
     let may = std::cell::LazyCell::new(|| May::new(&graph));
@@ -67,14 +81,14 @@ fn check_bounds(platform: &Platform, before: &Function, after: &Function, releas
         for access in accesses {
             let Ok(index) = counterparts.binary_search_by_key(&access.at, |(at, _)| *at) else { continue };
             let rewritten = counterparts[index].1;
-            let space = rewritten.args[access.operand].ty.space()?;
+            let space = after[rewritten].args[access.operand].ty.space()?;
             let fail = |kind, expected: String| {
                 let failure = Failure::new(
                     kind,
                     format!("{} {expected}", subject(before, &access)),
                     format!("it is in {}", platform.name_space(space)),
                 );
-                Some(Failure { wrong_operation: Some(after.show(rewritten)), ..failure })
+                Some(Failure { wrong_operation: line(after, rewritten, text), ..failure })
             };
             if space != platform.flat() {
                 if !may.allows(&access, space) {
@@ -90,13 +104,37 @@ fn check_bounds(platform: &Platform, before: &Function, after: &Function, releas
     missed
 }
 
+/// The first line of an instruction, as the compiler printed it.
+fn line(function: &Function, at: Position, text: &str) -> Option<String> {
+    text.get(function.offset(at)?..)?.lines().next().map(|line| line.trim().to_owned())
+}
+
+/// The nearest instruction to `from`, going through its operands, that is like none of the original's.
+fn novelty(before: &Function, after: &Function, from: Position) -> Option<Position> {
+    let shape = |inst: &Inst| {
+        let operands =
+            inst.args.iter().map(|operand| (operand.ty.clone(), operand.is_constant().then(|| operand.value.clone())));
+        (inst.op.clone(), inst.ty.clone(), inst.flags, operands.collect_vec())
+    };
+    let old: FxHashSet<_> = before.insts().map(shape).collect();
+    let mut origins = after.origins();
+    let mut queue = VecDeque::from([from]);
+    let nearest = std::iter::from_fn(|| {
+        let at = queue.pop_front()?;
+        let sources = after[at].args.iter().filter_map(|operand| origins[operand.as_local()? as usize].take());
+        queue.extend(sources.filter_map(|origin| if let Origin::Inst(at, _) = origin { Some(at) } else { None }));
+        Some(at)
+    });
+    nearest.chain(after.positioned().map(|(at, _)| at)).find(|at| !old.contains(&shape(&after[*at])))
+}
+
 fn subject(function: &Function, access: &Access) -> String {
     format!("the pointer {} in `{}`", function.show_value(access.pointer()), function.show(access.inst))
 }
 
 /// Each access of a block with what it became, in order. The pass keeps accesses in their blocks and in their order, and
 /// keeps the names of those that have a result, which it may delete if nothing uses them.
-fn counterparts<'a>(before: &Function, after: &'a Function, block: u32) -> Vec<(Position, &'a Inst)> {
+fn counterparts(before: &Function, after: &Function, block: u32) -> Vec<(Position, Position)> {
     fn accesses(function: &Function, block: u32) -> impl Iterator<Item = (Position, &Inst)> + Clone {
         let insts = (0..).zip(function.blocks.get(block as usize).map_or(&[][..], |block| &block.insts));
         let is_access = |inst: &Inst| {
@@ -104,7 +142,7 @@ fn counterparts<'a>(before: &Function, after: &'a Function, block: u32) -> Vec<(
         };
         insts.filter(move |(_, inst)| is_access(inst)).map(move |(index, inst)| (Position { block, index }, inst))
     }
-    let (old, mut new) = (accesses(before, block), accesses(after, block).map(|(_, inst)| inst).peekable());
+    let (old, mut new) = (accesses(before, block), accesses(after, block).peekable());
     let none_deleted = old.clone().count() == new.clone().count();
     let name = |function: &Function, inst: &Inst| inst.result.map(|result| function.names[result as usize].clone());
     let is_counterpart = |old: &Inst, new: &Inst| {
@@ -113,7 +151,7 @@ fn counterparts<'a>(before: &Function, after: &'a Function, block: u32) -> Vec<(
         };
         old.op.keyword() == new.op.keyword() && old.addresses() == new.addresses() && (none_deleted || same_name())
     };
-    old.filter_map(|(at, old)| Some((at, new.next_if(|new| is_counterpart(old, new))?))).collect()
+    old.filter_map(|(at, old)| Some((at, new.next_if(|(_, new)| is_counterpart(old, new))?.0))).collect()
 }
 
 /// Whether all that differs is how pointers are computed: the other instructions are the same, in the same order, on the

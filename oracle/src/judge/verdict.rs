@@ -56,7 +56,7 @@ pub struct Failure {
     pub actual: String,
     /// The program that the compiler produced.
     pub output: Option<String>,
-    /// The line of the output that shows the failure, where no witness names it.
+    /// The line of the output that a right compiler does not print.
     pub wrong_operation: Option<String>,
     pub witness: Option<Witness>,
 }

@@ -14,7 +14,9 @@ pub enum Answer<'a> {
     Rewritten {
         function: &'a Function,
         symbols: &'a Symbols,
+        /// The module that it was parsed from.
         text: &'a str,
+        span: std::ops::Range<usize>,
     },
     /// With the verifier's words, unless the care was [`Care::Batch`].
     Broken(String),
@@ -84,7 +86,7 @@ impl Batch<'_> {
             let answer = match (&module, by_name.get(name)) {
                 _ if broken.iter().any(|it| it == name) => Answer::Broken("the verifier refuses the result".to_owned()),
                 (Ok(module), Some(ir::Definition { function: Ok(function), span, .. })) => {
-                    Answer::Rewritten { function, symbols: &module.symbols, text: &text[span.clone()] }
+                    Answer::Rewritten { function, symbols: &module.symbols, text, span: span.clone() }
                 }
                 (Ok(_), None) => Answer::None("the function is not in the compiler's output"),
                 _ => Answer::None("the compiler's output cannot be read"),

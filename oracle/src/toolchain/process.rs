@@ -99,3 +99,9 @@ pub(super) fn read_back(file: &mut File) -> Result<String> {
     file.rewind().and_then(|()| file.read_to_end(&mut bytes)).context("cannot read a temporary file")?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
+
+/// Ends this process without running the exit handlers of LLVM or of libFuzzer, which takes an exit for a crash.
+pub fn exit_at_once(status: i32) -> ! {
+    // SAFETY: `_exit` has no preconditions.
+    unsafe { libc::_exit(status) }
+}

@@ -177,10 +177,8 @@ extern "C" fn take_over_if_worker() {
     }
 }
 
-/// Without the destructors of LLVM or of the program that the worker was taken from.
 fn exit(result: io::Result<()>) -> ! {
-    // SAFETY: `_exit` has no preconditions.
-    unsafe { libc::_exit(result.map_or(2, |()| 0)) }
+    process::exit_at_once(result.map_or(2, |()| 0))
 }
 
 /// Runs until the other end of the socket closes.

@@ -1,0 +1,8 @@
+#![no_main]
+
+use asfuzz::campaign::fuzz::{FuzzTarget, Input};
+use asfuzz::checks::superset::Superset;
+
+static TARGET: FuzzTarget<Superset> = FuzzTarget::new();
+
+libfuzzer_sys::fuzz_target!(init: TARGET.start(), |input: Input<Superset>| TARGET.run(&input));

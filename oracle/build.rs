@@ -1,0 +1,6 @@
+//! The binary carries these folders, and `include_dir!` cannot tell Cargo so.
+
+fn main() {
+    println!("cargo::rerun-if-changed=targets");
+    println!("cargo::rerun-if-changed=regressions");
+}

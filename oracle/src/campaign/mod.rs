@@ -1,0 +1,137 @@
+//! Runs checks until time or cases run out, and leaves each new bug on disk.
+//!
+//! Each check on each toolchain is a lane, and lanes take turns in rounds. Within a round, batches run in parallel
+//! against what was known when it began; new bugs are adopted after it, in order. So one seed gives the same cases and
+//! the same findings however many jobs there are.
+
+pub mod fuzz;
+mod lane;
+pub mod replay;
+mod steering;
+mod summary;
+mod triage;
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
+
+use self::lane::{AnyLane, Lane};
+pub use self::summary::{Seen, Summary, Tally};
+use crate::checks::{Setup, Unavailable, with_check};
+use crate::findings::{CheckName, Finding, Folder};
+use crate::model::NEWEST;
+use crate::toolchain::Toolchain;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub toolchains: Vec<Toolchain>,
+    /// A failure that also shows here is known.
+    pub baseline: Option<Toolchain>,
+    pub checks: Vec<CheckName>,
+    pub setup: Setup,
+    pub known: Vec<Finding>,
+    pub time: Option<Duration>,
+    /// For each check on each toolchain.
+    pub cases: Option<u64>,
+    pub seed: u64,
+    pub jobs: usize,
+    pub shard: Shard,
+    pub out: Out,
+}
+
+/// Share number `index`, from zero, of `count` that have no case in common.
+#[derive(Clone, Copy, Debug)]
+pub struct Shard {
+    pub index: u64,
+    pub count: u64,
+}
+
+/// A campaign's folder.
+#[derive(Clone, Debug)]
+pub struct Out(pub PathBuf);
+
+impl Out {
+    /// Where new findings go, or the known ones that were hit.
+    pub fn folder(&self, known: bool) -> Folder {
+        Folder(self.0.join(if known { "known" } else { "findings" }))
+    }
+}
+
+/// Told what happens, from any thread.
+pub trait Observer: Sync {
+    fn judged(&self, _cases: u64) {}
+
+    /// A bug was hit for the first time.
+    fn found(&self, _seen: &Seen) {}
+}
+
+impl Observer for () {}
+
+/// What the lanes of a campaign share.
+struct Campaign<'a> {
+    options: &'a Options,
+    observer: &'a dyn Observer,
+    interrupted: &'a AtomicBool,
+    started: Instant,
+}
+
+impl Campaign<'_> {
+    fn is_interrupted(&self) -> bool {
+        self.interrupted.load(Ordering::Relaxed)
+    }
+
+    fn is_over(&self) -> bool {
+        self.is_interrupted() || self.options.time.is_some_and(|time| self.started.elapsed() >= time)
+    }
+}
+
+/// Runs a campaign. Setting `interrupted` ends it early, with a summary.
+pub fn run(options: &Options, observer: &dyn Observer, interrupted: &AtomicBool) -> Result<Summary> {
+    let campaign = Campaign { options, observer, interrupted, started: Instant::now() };
+    let findings = options.out.folder(false).0;
+    std::fs::create_dir_all(&findings).with_context(|| format!("cannot create {}", findings.display()))?;
+    // A compiler dies with the thread that started it, so all of this happens on threads that last.
+    rayon::ThreadPoolBuilder::new().num_threads(options.jobs).build()?.install(|| {
+        let mut summary = Summary { seed: options.seed, ..Summary::default() };
+        let mut lanes = open_lanes(&campaign, &mut summary.notes)?;
+        // Lanes that have had no turn come first, so even the shortest campaign starts each.
+        while let Some(lane) =
+            lanes.iter_mut().filter(|lane| lane.has_work(&campaign)).min_by(|a, b| a.lead().total_cmp(&b.lead()))
+        {
+            lane.round(&campaign)?;
+        }
+        lanes.iter().for_each(|lane| lane.report(&mut summary));
+        summary.finish(campaign.started.elapsed());
+        Ok(summary)
+    })
+}
+
+fn open_lanes(campaign: &Campaign, notes: &mut Vec<String>) -> Result<Vec<Box<dyn AnyLane>>> {
+    let mut lanes: Vec<Box<dyn AnyLane>> = Vec::new();
+    let mut left_out = Vec::new();
+    for toolchain in &campaign.options.toolchains {
+        notes.extend(newer_than_model(toolchain));
+        for name in campaign.options.checks.iter().rev().copied().unique() {
+            match with_check!(name, C => Lane::<C>::open(campaign, toolchain).map(|lane| Box::new(lane) as Box<dyn AnyLane>))
+            {
+                Ok(lane) => lanes.push(lane),
+                Err(error) if error.is::<Unavailable>() => {
+                    left_out.push(format!("{name} is left out on {toolchain}: {error}"))
+                }
+                Err(error) => return Err(error.context(format!("cannot run {name} on {toolchain}"))),
+            }
+        }
+    }
+    ensure!(!lanes.is_empty(), "no check can run: {}", left_out.join("; "));
+    notes.extend(left_out);
+    Ok(lanes)
+}
+
+/// The notice that a release gets if the model does not know it.
+pub fn newer_than_model(toolchain: &Toolchain) -> Option<String> {
+    (toolchain.release > NEWEST)
+        .then(|| format!("{toolchain} is newer than the model, so it is held to the rules of {NEWEST}"))
+}

@@ -1,0 +1,333 @@
+//! Decides which bug each failing case is, and makes a finding of one that is none of them.
+//!
+//! A hit is an old bug if it holds that bug's trigger and passes without it. If it still fails, it is taken on from
+//! there, so a case that holds a known bug and a new one reports the new one.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::steering::Valve;
+use super::{Options, Out, Seen, replay};
+use crate::checks::{Check, Setup};
+use crate::findings::{Finding, Outcome, Record, Triggered};
+use crate::judge::{Failure, Family, Kind};
+use crate::reduce::reduce;
+use crate::report::draft_issue;
+use crate::toolchain::{Patience, Toolchain};
+
+/// How many triggers are taken out of one case before it is given up. Taking one out can bring another in.
+const MOST_EDITS: usize = 24;
+
+/// How often a failure gets to repeat in a fresh process. A use after free does not crash every time.
+const CONFIRMATIONS: usize = 3;
+
+pub struct Bug {
+    pub finding: Finding,
+    pub known: bool,
+    /// The baseline has it too. Without a baseline, always.
+    on_baseline: bool,
+    pub hits: u64,
+    pub first_seen_s: f64,
+    pub valve: Valve,
+}
+
+pub struct Hit<C: Check> {
+    pub case: C::Case,
+    pub failure: Failure,
+    on_baseline: bool,
+}
+
+/// One thread's ways to the toolchain and to the baseline.
+pub struct Sessions<C: Check> {
+    pub own: C::Session,
+    baseline: Option<C::Session>,
+}
+
+/// Hits, sorted into the old and the rest.
+pub struct Explanation<C: Check> {
+    /// Each with the bug's number and the kind of failure that it showed as.
+    pub old: Vec<(usize, Kind)>,
+    pub unexplained: Vec<Hit<C>>,
+}
+
+pub struct Triage<C: Check> {
+    pub check: C,
+    baseline: Option<C>,
+    toolchain: Toolchain,
+    pub out: Out,
+    /// Only those that this toolchain has.
+    pub bugs: Vec<Bug>,
+    /// The failures that did not repeat alone.
+    pub unrepeatable: u64,
+}
+
+impl<C: Check> Hit<C> {
+    pub fn new(case: C::Case, failure: Failure) -> Self {
+        Self { case, failure, on_baseline: true }
+    }
+}
+
+impl Bug {
+    pub fn seen(&self, out: &Out) -> Seen {
+        let record = &self.finding.record;
+        Seen {
+            id: record.id.clone(),
+            check: record.check,
+            kind: record.kind,
+            title: record.title.clone(),
+            known: self.known,
+            contested: record.contested.is_some(),
+            repro: out.folder(self.known).path_of(&record.id).join(&record.repro),
+            hits: self.hits,
+            first_seen_s: self.first_seen_s,
+            expected: record.expected.clone(),
+            actual: record.actual.clone(),
+            witness: record.witness.clone(),
+        }
+    }
+}
+
+impl<C: Check> Triage<C> {
+    /// Starts from those of the known bugs whose reproducers fail on this toolchain. One that should not fail here, by
+    /// the baseline or else by its record, is new.
+    pub fn open(toolchain: &Toolchain, options: &Options) -> Result<(Self, Sessions<C>)> {
+        let against =
+            |other: Option<&Toolchain>| Setup { baseline: other.map(|other| other.release), ..options.setup.clone() };
+        let check = C::new(toolchain, &against(options.baseline.as_ref()))?;
+        let on_baseline = |baseline| C::new(baseline, &Setup { engine: None, ..against(Some(toolchain)) });
+        let baseline = options.baseline.as_ref().map(on_baseline).transpose()?;
+        let mut triage = Self {
+            check,
+            baseline,
+            toolchain: toolchain.clone(),
+            out: options.out.clone(),
+            bugs: Vec::new(),
+            unrepeatable: 0,
+        };
+        let mut sessions = triage.sessions(Patience::Screening);
+        for finding in options.known.iter().filter(|finding| finding.record.check == C::NAME) {
+            if replay::outcome(&triage.check, &mut sessions.own, finding)?.0 != Outcome::Fails {
+                continue;
+            }
+            let on_baseline = match triage.baseline.as_ref().zip(sessions.baseline.as_mut()) {
+                Some((baseline, session)) => Some(replay::outcome(baseline, session, finding)?.0 != Outcome::Passes),
+                None => None,
+            };
+            let known = on_baseline.unwrap_or(finding.record.expected_on(toolchain.release) != Some(Outcome::Passes));
+            triage.learn(finding.clone(), known, on_baseline.unwrap_or(true));
+        }
+        Ok((triage, sessions))
+    }
+
+    pub fn sessions(&self, patience: Patience) -> Sessions<C> {
+        Sessions {
+            own: self.check.session(patience),
+            baseline: self.baseline.as_ref().map(|check| check.session(patience)),
+        }
+    }
+
+    fn learn(&mut self, finding: Finding, known: bool, on_baseline: bool) -> usize {
+        let is_it = |bug: &Bug| bug.finding.record.id == finding.record.id && bug.on_baseline == on_baseline;
+        self.bugs.iter().position(is_it).unwrap_or_else(|| {
+            self.bugs.push(Bug { finding, known, on_baseline, hits: 0, first_seen_s: 0.0, valve: Valve::default() });
+            self.bugs.len() - 1
+        })
+    }
+
+    /// Counts a hit, and saves the bug at its first. Returns the bug if it was the first.
+    pub fn count(&mut self, bug: usize, kind: Kind, now_s: f64) -> Result<Option<&Bug>> {
+        if self.bugs[bug].finding.record.contested.is_none() {
+            self.bugs[bug].valve.charge(kind, self.check.batch_size());
+        }
+        let cause = self.bugs[bug].finding.record.cause();
+        let original =
+            self.bugs.iter().position(|other| other.finding.record.id == cause && other.known == self.bugs[bug].known);
+        let bug = &mut self.bugs[original.unwrap_or(bug)];
+        bug.hits += 1;
+        if bug.hits == 1 {
+            bug.first_seen_s = now_s;
+            self.out.folder(bug.known).add(&bug.finding, &draft_issue(&bug.finding))?;
+        }
+        Ok((bug.hits == 1).then_some(bug))
+    }
+
+    /// The bug whose trigger a hit holds, the most specific first.
+    fn suspect(&self, case: &C::Case, family: &Family, on_baseline: bool) -> Option<usize> {
+        let features = std::cell::LazyCell::new(|| case.features());
+        let fits = |bug: &Bug| {
+            let record = &bug.finding.record;
+            bug.on_baseline == on_baseline
+                && record.family() == *family
+                && (record.contested.is_some() || record.trigger.matches(&features))
+        };
+        let suspects = self.bugs.iter().enumerate().filter(|(_, bug)| fits(bug));
+        suspects
+            .min_by_key(|(_, bug)| std::cmp::Reverse(bug.finding.record.trigger.pattern.len()))
+            .map(|(index, _)| index)
+    }
+
+    fn failures(check: &C, session: &mut C::Session, cases: &[C::Case]) -> Result<Vec<Option<Failure>>> {
+        Ok(check.judge(session, cases)?.into_iter().map(|judged| judged.verdict.into_failure()).collect())
+    }
+
+    /// For each case, whether it fails on the baseline as it does here.
+    fn shared_with_baseline(&self, sessions: &mut Sessions<C>, failed: &[(&C::Case, Family)]) -> Result<Vec<bool>> {
+        let Some((baseline, session)) = self.baseline.as_ref().zip(sessions.baseline.as_mut()) else {
+            return Ok(vec![true; failed.len()]);
+        };
+        let theirs = Self::failures(baseline, session, &failed.iter().map(|(case, _)| (*case).clone()).collect_vec())?;
+        Ok(theirs
+            .into_iter()
+            .zip(failed)
+            .map(|(theirs, (_, ours))| theirs.is_some_and(|theirs| hides(&theirs.family(), ours)))
+            .collect())
+    }
+
+    pub fn explain(&self, sessions: &mut Sessions<C>, mut hits: Vec<Hit<C>>) -> Result<Explanation<C>> {
+        let mut explanation = Explanation { old: Vec::new(), unexplained: Vec::new() };
+        for edits_left in (0..MOST_EDITS).rev() {
+            if hits.is_empty() {
+                break;
+            }
+            let shared = self.shared_with_baseline(
+                sessions,
+                &hits.iter().map(|hit| (&hit.case, hit.failure.family())).collect_vec(),
+            )?;
+            let (mut edited, mut suspects) = (Vec::new(), Vec::new());
+            for (hit, on_baseline) in hits.drain(..).zip(shared) {
+                match self.suspect(&hit.case, &hit.failure.family(), on_baseline) {
+                    None => explanation.unexplained.push(Hit { on_baseline, ..hit }),
+                    Some(bug) if hit.failure.contested.is_some() || edits_left == 0 => {
+                        explanation.old.push((bug, hit.failure.kind))
+                    }
+                    Some(bug) => {
+                        edited.push(hit.case.without(&self.bugs[bug].finding.record.trigger.edit));
+                        suspects.push((bug, hit.failure));
+                    }
+                }
+            }
+            let after = Self::failures(&self.check, &mut sessions.own, &edited)?;
+            for ((case, after), (bug, before)) in edited.into_iter().zip(after).zip(suspects) {
+                if after.as_ref().is_none_or(|after| after.family() != before.family()) {
+                    explanation.old.push((bug, before.kind));
+                }
+                hits.extend(after.map(|failure| Hit::new(case, failure)));
+            }
+        }
+        Ok(explanation)
+    }
+
+    /// Takes the first of `queue`, and makes a bug of it if it is new. Returns the hits that this explains.
+    pub fn adopt(&mut self, sessions: &mut Sessions<C>, queue: &mut VecDeque<Hit<C>>) -> Result<Vec<(usize, Kind)>> {
+        let Some(Hit { case, .. }) = queue.pop_front() else { return Ok(Vec::new()) };
+        // The functions of a module share constants, so a failure may have come from a neighbour.
+        let Some(failure) =
+            Self::failures(&self.check, &mut sessions.own, std::slice::from_ref(&case))?.pop().flatten()
+        else {
+            self.unrepeatable += 1;
+            return Ok(Vec::new());
+        };
+        let Explanation { mut old, mut unexplained } = self.explain(sessions, vec![Hit::new(case, failure)])?;
+        let Some(hit) = unexplained.pop() else { return Ok(old) };
+        let mut finding = self.confirm(&self.minimize(sessions, &hit)?)?;
+        // The worker's heap is not a fresh process's, and a fault in memory can depend on that.
+        if finding.is_none() && self.confirm(&hit)?.is_some() {
+            finding = self.confirm(&self.minimize(&mut self.sessions(Patience::Confirming), &hit)?)?;
+        }
+        let Some(finding) = finding else {
+            self.unrepeatable += 1;
+            return Ok(old);
+        };
+        let kind = finding.record.kind;
+        old.push((self.learn(finding, hit.on_baseline && self.baseline.is_some(), hit.on_baseline), kind));
+        let rest = self.explain(sessions, std::mem::take(queue).into())?;
+        *queue = rest.unexplained.into();
+        Ok([old, rest.old].concat())
+    }
+
+    /// Reduces a hit without letting it turn into an old bug, or change sides on the baseline.
+    fn minimize(&self, sessions: &mut Sessions<C>, hit: &Hit<C>) -> Result<Hit<C>> {
+        let family = hit.failure.family();
+        let (case, failure) = reduce(hit.case.clone(), hit.failure.clone(), |candidates| {
+            let (positions, fresh): (Vec<usize>, Vec<C::Case>) = candidates
+                .iter()
+                .cloned()
+                .enumerate()
+                .filter(|(_, case)| self.suspect(case, &family, hit.on_baseline).is_none())
+                .unzip();
+            let judged = positions.into_iter().zip(Self::failures(&self.check, &mut sessions.own, &fresh)?);
+            let failed = judged.filter_map(|(position, failure)| Some((position, failure?))).collect_vec();
+            let shared = self.shared_with_baseline(
+                sessions,
+                &failed.iter().map(|(position, it)| (&candidates[*position], it.family())).collect_vec(),
+            )?;
+            let mut outcomes = vec![None; candidates.len()];
+            for ((position, failure), _) in
+                failed.into_iter().zip(shared).filter(|(_, shared)| *shared == hit.on_baseline)
+            {
+                outcomes[position] = Some(failure);
+            }
+            Ok(outcomes)
+        })?;
+        Ok(Hit { case, failure, on_baseline: hit.on_baseline })
+    }
+
+    /// A finding, if the hit repeats from its text, alone, in a fresh process of the stock tool.
+    fn confirm(&self, Hit { case, failure, on_baseline }: &Hit<C>) -> Result<Option<Finding>> {
+        let draft = self.check.reproducer(case, None).text;
+        let repeats = |check: &C| -> Result<Option<Failure>> {
+            let attempt = |_| {
+                Ok(replay::verdict(check, &mut check.session(Patience::Confirming), &draft)?
+                    .and_then(|it| it.into_failure()))
+            };
+            (0..CONFIRMATIONS)
+                .map(attempt)
+                .filter_map_ok(|again| again.filter(|again| again.family() == failure.family()))
+                .next()
+                .transpose()
+        };
+        let Some(failure) = repeats(&self.check)? else { return Ok(None) };
+        if let Some(baseline) = self.baseline.as_ref().filter(|_| !on_baseline)
+            && repeats(baseline)?.is_some()
+        {
+            return Ok(None);
+        }
+        Ok(Some(finding(&self.check, &self.toolchain, case, failure)))
+    }
+}
+
+/// Whether a failure on the baseline means that one of `ours` is no news. Any graver failure hides a contested one.
+fn hides(theirs: &Family, ours: &Family) -> bool {
+    theirs == ours || matches!((theirs, ours), (Family::Broken | Family::Unsound, Family::Contested(_)))
+}
+
+/// The finding that a minimal case and its confirmed failure make.
+pub fn finding<C: Check>(check: &C, toolchain: &Toolchain, case: &C::Case, failure: Failure) -> Finding {
+    let (trigger, reproducer) = (case.trigger(&failure), check.reproducer(case, Some(&failure)));
+    let record = Record {
+        format: Record::FORMAT,
+        id: trigger.id(C::NAME, failure.kind),
+        check: C::NAME,
+        kind: failure.kind,
+        title: C::title(case, &failure),
+        contested: failure.contested,
+        trigger,
+        status: Default::default(),
+        duplicate_of: None,
+        culprit: None,
+        note: None,
+        upstream: Vec::new(),
+        repro: format!("repro.{}", reproducer.extension),
+        command: reproducer.command,
+        build: toolchain.build.clone(),
+        releases: BTreeMap::from([(toolchain.release, Outcome::Fails)]),
+        expected: failure.expected,
+        actual: failure.actual,
+        witness: failure.witness,
+        wrong_operation: failure.wrong_operation,
+        output: failure.output,
+    };
+    Finding { record, reproducer: reproducer.text }
+}

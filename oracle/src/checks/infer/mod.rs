@@ -1,0 +1,244 @@
+//! The `infer` check: is what LLVM's passes make of a function valid, rightly inferred, and the same in behaviour?
+
+mod lit;
+mod module;
+
+use std::ops::RangeInclusive;
+use std::sync::{Arc, LazyLock, Mutex};
+
+use anyhow::{Result, bail, ensure};
+use itertools::Itertools;
+use smol_str::SmolStr;
+
+pub use self::lit::settings_in_run_line;
+pub use self::module::{Checked, ModuleJudge, compare_modules, platform_of, worst};
+use super::{Check, Reproducer, Setup, Unavailable, entropy};
+use crate::findings::{CheckName, Triggered};
+use crate::generate::Dice;
+use crate::generate::ir::{Config, IrCase, generate};
+use crate::ir::print_module;
+use crate::judge::{Failure, Judged, Kind, Verdict};
+use crate::model::machine::Effort;
+use crate::model::{Platform, Release, Target, pipeline};
+use crate::toolchain::batch::Batch;
+use crate::toolchain::engine::{Care, Engine, EngineKind, Reply, Settings};
+use crate::toolchain::{Patience, Toolchain};
+
+/// The value of `--passes` that stands for the documented set of other pipelines.
+pub const OTHER_PASSES: &str = "others";
+
+/// Enough input for nearly any case.
+const CASE_BYTES: usize = 384;
+
+/// About a dozen inputs for a case of the usual size.
+const SCREENING: Effort = Effort { steps: 300, witness: false };
+
+/// A module holds at most this many cases.
+const LARGEST_BATCH: usize = 1024;
+
+/// A platform, and the pipelines that the toolchain can run on it.
+struct Subject {
+    config: Arc<Config>,
+    pipelines: Vec<SmolStr>,
+}
+
+pub struct Infer {
+    modules: ModuleJudge,
+    releases: RangeInclusive<Release>,
+    subjects: Vec<Subject>,
+    /// The engine that was started to probe the toolchain, kept for the first session.
+    started: Mutex<Option<Box<dyn Engine>>>,
+}
+
+fn pipelines(setup: &Setup, target: &Target) -> Vec<SmolStr> {
+    let others = || pipeline::OTHERS.into_iter().map(SmolStr::from).chain(target.passes.iter().cloned()).collect_vec();
+    let chosen =
+        setup.passes.iter().flat_map(|passes| if passes == OTHER_PASSES { others() } else { vec![passes.into()] });
+    if setup.passes.is_empty() { vec![pipeline::INFERENCE.into()] } else { chosen.unique().collect() }
+}
+
+/// Whether the toolchain takes an empty function through a pipeline. The inner error says why it refuses to.
+fn probe(engine: &mut dyn Engine, platform: &Platform, passes: &str) -> Result<Result<(), String>> {
+    let module = print_module(platform.header(), &[]) + "define void @f() {\n  ret void\n}\n";
+    match engine.run(module.as_bytes(), &Settings::of_passes(passes), Care::Exact)? {
+        Reply::Rewritten { text, .. } if crate::ir::parse(&text).is_ok_and(|module| module.definitions.len() == 1) => {
+            Ok(Ok(()))
+        }
+        Reply::Refused(words) => Ok(Err(format!("it cannot run `{passes}`: {}", words.trim()))),
+        Reply::Rewritten { .. } => bail!("its output for an empty function cannot be read"),
+        Reply::Broken(words) => bail!("it breaks an empty function: {words}"),
+        Reply::Died(death) => bail!("it fails on an empty function: {}", Failure::from(death).actual),
+    }
+}
+
+impl Infer {
+    fn subjects(engine: &mut dyn Engine, setup: &Setup, oldest: Release) -> Result<Vec<Subject>> {
+        let mut wanted = setup
+            .targets
+            .variants()
+            .map(|(target, variant)| (target, &*variant.triple, Some(&*variant.datalayout)))
+            .collect_vec();
+        let is_named = |triple: &str, name: &str| {
+            triple.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
+        };
+        if !setup.triples.is_empty() {
+            wanted.retain(|(_, triple, _)| setup.triples.iter().any(|name| is_named(triple, name)));
+            let unlisted = setup
+                .triples
+                .iter()
+                .filter(|name| !wanted.iter().any(|(_, triple, _)| is_named(triple, name)))
+                .collect_vec();
+            wanted.extend(
+                unlisted
+                    .into_iter()
+                    .filter_map(|triple| Some((setup.targets.for_triple(triple)?, triple.as_str(), None))),
+            );
+        }
+        let (mut subjects, mut obstacles, mut refusals) = (Vec::new(), Vec::new(), Vec::new());
+        for (_, variants) in
+            &wanted.into_iter().filter(|(target, ..)| !target.variants.is_empty()).chunk_by(|(target, ..)| &target.name)
+        {
+            let platforms: Vec<Platform> =
+                variants.map(|(target, triple, layout)| Platform::new(target.clone(), triple, layout)).try_collect()?;
+            let (first, target) = (&platforms[0], platforms[0].target.clone());
+            if oldest < target.since || !engine.has_target(&first.triple)? {
+                obstacles.push(format!("it lacks the target {}", first.triple));
+                continue;
+            }
+            let mut usable = Vec::new();
+            for passes in pipelines(setup, &target) {
+                probe(engine, first, &passes)?
+                    .map_or_else(|words| refusals.push((passes.clone(), words)), |()| usable.push(passes.clone()));
+            }
+            let subject = |platform| Subject { config: Arc::new(Config::new(platform)), pipelines: usable.clone() };
+            subjects.extend(platforms.into_iter().filter(|_| !usable.is_empty()).map(subject));
+        }
+        let runs_nowhere =
+            |passes: &SmolStr| !subjects.iter().any(|subject: &Subject| subject.pipelines.contains(passes));
+        let was_named = |passes: &SmolStr| setup.passes.is_empty() || setup.passes.iter().any(|named| named == passes);
+        if let Some((_, words)) = refusals.into_iter().find(|(passes, _)| runs_nowhere(passes) && was_named(passes)) {
+            bail!(words);
+        }
+        // A target that was asked for by name must not be passed over in silence.
+        ensure!(setup.triples.is_empty() || obstacles.is_empty(), obstacles.join(", and "));
+        let reason = if obstacles.is_empty() {
+            format!("it has no case for {}", setup.triples.join(" or "))
+        } else {
+            obstacles.join(", and ")
+        };
+        if subjects.is_empty() { Err(Unavailable(reason).into()) } else { Ok(subjects) }
+    }
+
+    /// A subject with more facts to get wrong is drawn more often.
+    fn draw(&self, choice: &mut Dice, dice: &mut Dice) -> IrCase {
+        let weight = |subject: &Subject| {
+            let target = &subject.config.platform.target;
+            6 * (target.spaces.len() + target.intrinsics.len()) / target.variants.len().min(6)
+        };
+        let Subject { config, pipelines } = &self.subjects[choice.weighted(self.subjects.iter().map(weight))];
+        let (mut passes, caches_dominators) = (choice.pick(pipelines), choice.one_in(3));
+        if caches_dominators && passes == pipeline::INFERENCE {
+            passes = pipeline::INFERENCE_WITH_DOMINATORS.into();
+        }
+        IrCase { function: generate(dice, config, self.releases.clone()), config: config.clone(), passes }
+    }
+
+    /// Judges cases that can share a module.
+    fn judge_together(&self, engine: &mut dyn Engine, cases: &[&IrCase]) -> Result<Vec<Judged>> {
+        static NAMES: LazyLock<Vec<&str>> =
+            LazyLock::new(|| (0..LARGEST_BATCH).map(|index| &*format!("case.{index}").leak()).collect());
+        let (platform, settings) = (&cases[0].config.platform, Settings::of_passes(cases[0].passes.clone()));
+        let module = |members: &[usize]| {
+            let functions =
+                members.iter().map(|&index| (NAMES[index], &cases[index].function, &cases[index].config.symbols));
+            print_module(platform.header(), &functions.collect_vec())
+        };
+        let mut verdicts = vec![Judged::from(Verdict::Undecided("the compiler gave no answer".into())); cases.len()];
+        let rewriter = self.modules.rewriter(&settings);
+        let answer = &mut |index: usize, answer: crate::toolchain::batch::Answer| {
+            verdicts[index] = module::judge_answer(platform, cases[index].program(), answer, rewriter, SCREENING);
+        };
+        Batch { engine, settings: &settings, care: Care::Batch, names: &NAMES, module: &module, answer }
+            .run(&(0..cases.len()).collect_vec())?;
+        Ok(verdicts)
+    }
+}
+
+impl Check for Infer {
+    const NAME: CheckName = CheckName::Infer;
+    type Case = IrCase;
+    type Session = Box<dyn Engine>;
+
+    fn new(toolchain: &Toolchain, setup: &Setup) -> Result<Self> {
+        let modules = ModuleJudge::new(toolchain, setup)?;
+        let other = setup.baseline.unwrap_or(toolchain.release);
+        let releases = other.min(toolchain.release)..=other.max(toolchain.release);
+        let mut engine = modules.engine(Patience::Screening);
+        let subjects = Self::subjects(&mut *engine, setup, *releases.start())?;
+        Ok(Self { modules, releases, subjects, started: Mutex::new(Some(engine)) })
+    }
+
+    fn session(&self, patience: Patience) -> Self::Session {
+        let started = || self.started.lock().ok()?.take();
+        (patience == Patience::Screening).then(started).flatten().unwrap_or_else(|| self.modules.engine(patience))
+    }
+
+    fn batch_size(&self) -> u64 {
+        if self.modules.engine == EngineKind::Library { 32 } else { LARGEST_BATCH as u64 }
+    }
+
+    fn case(&self, seed: u64, index: u64) -> IrCase {
+        // Cases share a module only if they share a platform and a pipeline. The runs of such cases start short, so that
+        // a few cases are varied, and grow to the largest batch.
+        let run = [(64, 1), (8192, 32)]
+            .into_iter()
+            .find(|(end, _)| index < *end)
+            .map_or(LARGEST_BATCH as u64, |(_, run)| run);
+        let (mut choice, mut bytes) = ([0; 8], [0; CASE_BYTES]);
+        entropy(!seed, index / run * run, &mut choice);
+        entropy(seed, index, &mut bytes);
+        self.draw(&mut Dice::new(&choice), &mut Dice::new(&bytes))
+    }
+
+    fn cases_from(&self, bytes: &[u8]) -> Vec<IrCase> {
+        let (choice, rest) = bytes.split_at(bytes.len().min(4));
+        vec![self.draw(&mut Dice::new(choice), &mut Dice::new(rest))]
+    }
+
+    fn instructions(case: &IrCase) -> u64 {
+        case.function.size() as u64
+    }
+
+    fn judge(&self, engine: &mut Self::Session, cases: &[IrCase]) -> Result<Vec<Judged>> {
+        let module_of = |index: &usize| (Arc::as_ptr(&cases[*index].config), &cases[*index].passes);
+        let order = (0..cases.len()).sorted_by_key(module_of).collect_vec();
+        let mut verdicts = Vec::with_capacity(cases.len());
+        for group in order.chunk_by(|a, b| module_of(a) == module_of(b)).flat_map(|group| group.chunks(LARGEST_BATCH)) {
+            let judged = self.judge_together(&mut **engine, &group.iter().map(|index| &cases[*index]).collect_vec())?;
+            verdicts.extend(group.iter().zip(judged));
+        }
+        Ok(verdicts.into_iter().sorted_by_key(|(index, _)| **index).map(|(_, judged)| judged).collect())
+    }
+
+    fn reproducer(&self, case: &IrCase, failure: Option<&Failure>) -> Reproducer {
+        lit::test(case, failure)
+    }
+
+    fn judge_reproducer(&self, engine: &mut Self::Session, text: &str) -> Result<Verdict> {
+        Ok(worst(self.modules.judge(&mut **engine, text.as_bytes(), &settings_in_run_line(text)?)?))
+    }
+
+    fn title(case: &IrCase, failure: &Failure) -> String {
+        let does = match failure.kind {
+            Kind::Crash => "crashes on",
+            Kind::Hang => "does not finish on",
+            Kind::InvalidIr => "makes invalid IR from",
+            Kind::OverInference => "infers an unsound space for",
+            Kind::MissedInference => "no longer infers the space of",
+            _ => "miscompiles",
+        };
+        let features = case.trigger(failure).pattern.into_iter().filter(|feature| !feature.starts_with("in-"));
+        let passes = if pipeline::is_inference(&case.passes) { pipeline::INFERENCE } else { &case.passes };
+        format!("{passes} {does} a function with: {}", features.map(|feature| feature.replace('-', " ")).join(", "))
+    }
+}

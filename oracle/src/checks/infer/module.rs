@@ -1,0 +1,224 @@
+//! Judges every function of a module that is given as a file: a user's, or a saved reproducer.
+//!
+//! The original is taken as LLVM prints it back, so that upgrades of old syntax are not mistaken for the pass's work,
+//! and bitcode needs no reader of ours.
+
+use anyhow::{Context, Result, anyhow, ensure};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use smol_str::{SmolStr, format_smolstr};
+
+use crate::checks::{Refused, Setup, Unavailable};
+use crate::ir::{self, Definition, Module};
+use crate::judge::{Failure, Judged, Kind, Rewriter, Verdict, judge_rewrite};
+use crate::model::machine::{Effort, Program};
+use crate::model::{Platform, Targets, pipeline};
+use crate::toolchain::batch::{Answer, Batch};
+use crate::toolchain::engine::{Care, Engine, EngineKind, Reply, Settings};
+use crate::toolchain::{Patience, Toolchain};
+
+/// The steps that the functions of a module share, beyond a few runs of each.
+const SHARED_STEPS: u64 = 40_000;
+
+/// One function's verdict.
+#[derive(Clone, Debug)]
+pub struct Checked {
+    pub name: SmolStr,
+    pub instructions: u64,
+    pub judged: Judged,
+}
+
+pub struct ModuleJudge {
+    pub toolchain: Toolchain,
+    pub engine: EngineKind,
+    targets: Targets,
+}
+
+impl ModuleJudge {
+    pub fn new(toolchain: &Toolchain, setup: &Setup) -> Result<Self> {
+        let engines = toolchain.engines();
+        let fastest =
+            *engines.first().ok_or_else(|| Unavailable(format!("{toolchain} has neither opt nor libLLVM")))?;
+        let engine = setup.engine.unwrap_or(fastest);
+        ensure!(engines.contains(&engine), "{toolchain} has no {engine} engine");
+        Ok(Self { toolchain: toolchain.clone(), engine, targets: setup.targets.clone() })
+    }
+
+    /// For confirming, the stock `opt` if there is one.
+    pub fn engine(&self, patience: Patience) -> Box<dyn Engine> {
+        let (kind, triples) = match patience {
+            Patience::Screening => {
+                (self.engine, self.targets.variants().map(|(_, variant)| variant.triple.clone()).unique().collect())
+            }
+            Patience::Confirming => (self.toolchain.engines().pop().unwrap_or(self.engine), Vec::new()),
+        };
+        self.toolchain.engine(kind, patience, triples)
+    }
+
+    pub(super) fn rewriter(&self, settings: &Settings) -> Rewriter {
+        if pipeline::is_inference(&settings.passes) {
+            Rewriter::Inference(self.toolchain.release)
+        } else {
+            Rewriter::Other
+        }
+    }
+
+    /// The module as this release prints it.
+    pub fn normalize(engine: &mut dyn Engine, bytes: &[u8], settings: &Settings) -> Result<String> {
+        ensure!(
+            bytes.len() <= ir::MAX_BYTES,
+            Refused(format!("a module may have at most {} MiB", ir::MAX_BYTES >> 20))
+        );
+        match engine.run(bytes, &Settings { passes: "verify".into(), ..settings.clone() }, Care::Exact)? {
+            Reply::Rewritten { text, .. } => Ok(text),
+            Reply::Refused(words) | Reply::Broken(words) => Err(Refused(words).into()),
+            Reply::Died(death) => {
+                Err(Refused(format!("LLVM fails while reading it: {}", Failure::from(death).actual)).into())
+            }
+        }
+    }
+
+    pub fn judge(&self, engine: &mut dyn Engine, bytes: &[u8], settings: &Settings) -> Result<Vec<Checked>> {
+        let mut reply = engine.run(bytes, settings, Care::Echo)?;
+        let text = match &mut reply {
+            Reply::Rewritten { echo, .. } => echo.take().unwrap_or_default(),
+            Reply::Refused(words) => return Err(Refused(std::mem::take(words)).into()),
+            _ => Self::normalize(engine, bytes, settings)?,
+        };
+        let module = ir::parse(&text)
+            .map_err(|error| anyhow!("cannot read the module as LLVM prints it: {}", error.located(&text)))?;
+        let platform = platform_of(&self.targets, &module, settings)?;
+        ensure!(
+            engine.has_target(&platform.triple)?,
+            Unavailable(format!("{} lacks the target {}", self.toolchain, platform.triple))
+        );
+        let mut checked = module.definitions.iter().map(unjudged).collect_vec();
+        let names = module.definitions.iter().map(|definition| &*definition.name).collect_vec();
+        let hollowed = |members: &[usize]| module.hollow(&text, |index| members.binary_search(&index).is_ok());
+        let mut failed_alone = false;
+        let answer = &mut |index: usize, answer: Answer| {
+            failed_alone |= matches!(answer, Answer::Broken(_) | Answer::Died(_));
+            if let Ok(function) = &module.definitions[index].function {
+                let (before, effort) = (Program { function, symbols: &module.symbols }, effort(&module, function));
+                checked[index].judged = judge_answer(&platform, before, answer, self.rewriter(settings), effort);
+            }
+        };
+        let members = (0..names.len()).collect_vec();
+        let whole = match &reply {
+            Reply::Broken(words) => Some(Answer::Broken(words.clone())),
+            Reply::Died(death) => Some(Answer::Died(death.clone())),
+            _ => None,
+        };
+        if !members.is_empty() {
+            Batch { engine, settings, care: Care::Exact, names: &names, module: &hollowed, answer }
+                .settle(&members, reply)?;
+        }
+        if let Some(answer) = whole.filter(|_| !failed_alone) {
+            checked.push(Checked {
+                name: "(the module as a whole)".into(),
+                instructions: 0,
+                judged: failure_of(answer),
+            });
+        }
+        Ok(checked)
+    }
+}
+
+/// The platform that a module is for. `settings` override what it says.
+pub fn platform_of(targets: &Targets, module: &Module, settings: &Settings) -> Result<Platform> {
+    let given = |setting: &SmolStr| Some(setting.clone()).filter(|text| !text.is_empty());
+    let triple = given(&settings.triple).or(module.triple.clone());
+    let triple = triple.context("it names no target: give it a `target triple`, or pass --target")?;
+    targets.platform(&triple, given(&settings.datalayout).or(module.datalayout.clone()).as_deref())
+}
+
+fn effort(module: &Module, function: &ir::Function) -> Effort {
+    Effort { steps: SHARED_STEPS / module.definitions.len() as u64 + 2 * function.size() as u64, witness: true }
+}
+
+fn unjudged(definition: &Definition) -> Checked {
+    let (instructions, reason) = match &definition.function {
+        Ok(function) => (function.size() as u64, "the function is not in the compiler's output".into()),
+        Err(error) => (0, format_smolstr!("the function cannot be read: {error}")),
+    };
+    Checked { name: definition.name.clone(), instructions, judged: Verdict::Undecided(reason).into() }
+}
+
+fn failure_of(answer: Answer) -> Judged {
+    let verdict = match answer {
+        Answer::Broken(words) => Failure::new(Kind::InvalidIr, "the result passes the verifier", words).into(),
+        Answer::Died(death) => Failure::from(death).into(),
+        Answer::None(reason) => return Verdict::Undecided(SmolStr::new_static(reason)).into(),
+        Answer::Rewritten { .. } => Verdict::Agree,
+    };
+    Judged { verdict, rewritten: true, exercised: false }
+}
+
+pub(super) fn judge_answer(
+    platform: &Platform,
+    before: Program,
+    answer: Answer,
+    rewriter: Rewriter,
+    effort: Effort,
+) -> Judged {
+    let Answer::Rewritten { function, symbols, text, span } = answer else { return failure_of(answer) };
+    let mut judged = judge_rewrite(platform, before, Program { function, symbols }, text, rewriter, effort);
+    if let (Verdict::Fail(failure), true) = (&mut judged.verdict, effort.witness) {
+        failure.output = Some(text[span].to_owned());
+    }
+    judged
+}
+
+/// Judges each function of `before`, which must be valid, against its namesake in `after`. It needs no LLVM.
+pub fn compare_modules(
+    targets: &Targets,
+    before: &Module,
+    after: &Module,
+    after_text: &str,
+    settings: &Settings,
+) -> Result<Vec<Checked>> {
+    let platform = platform_of(targets, before, settings)?;
+    let rewriter = if settings.passes.is_empty() || pipeline::is_inference(&settings.passes) {
+        Rewriter::Unknown
+    } else {
+        Rewriter::Other
+    };
+    let results: FxHashMap<&str, &Definition> =
+        after.definitions.iter().map(|definition| (&*definition.name, definition)).collect();
+    let compare = |definition: &Definition| {
+        let (function, result) = (definition.function.as_ref().ok()?, results.get(&*definition.name)?);
+        let rewritten = result.function.as_ref().ok()?;
+        let answer = match ir::verify(rewritten) {
+            Ok(()) => Answer::Rewritten {
+                function: rewritten,
+                symbols: &after.symbols,
+                text: after_text,
+                span: result.span.clone(),
+            },
+            Err((at, rule)) => Answer::Broken(format!("{rule}: {}", rewritten.show(&rewritten[at]))),
+        };
+        Some(judge_answer(
+            &platform,
+            Program { function, symbols: &before.symbols },
+            answer,
+            rewriter,
+            effort(before, function),
+        ))
+    };
+    let checked = |definition| {
+        let blank = unjudged(definition);
+        Checked { judged: compare(definition).unwrap_or(blank.judged), ..blank }
+    };
+    Ok(before.definitions.iter().map(checked).collect())
+}
+
+/// The verdict on a module: its gravest failure, or else a reason for doubt, or else agreement.
+pub fn worst(checked: Vec<Checked>) -> Verdict {
+    let rank = |verdict: &Verdict| match verdict {
+        Verdict::Fail(failure) => (0, failure.contested.is_some(), Some(failure.kind)),
+        Verdict::Undecided(_) => (1, false, None),
+        Verdict::Agree => (2, false, None),
+    };
+    let verdicts = checked.into_iter().map(|function| function.judged.verdict);
+    verdicts.min_by_key(rank).unwrap_or(Verdict::Undecided("the module defines no function".into()))
+}

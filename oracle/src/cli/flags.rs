@@ -1,0 +1,135 @@
+//! The flags and the kinds of input that several commands share.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use itertools::Itertools;
+
+use super::{Status, complain};
+use crate::campaign::Out;
+use crate::checks::infer::settings_in_run_line;
+use crate::findings::{Finding, Folder};
+use crate::ir::{self, Module};
+use crate::model::{Target, Targets};
+use crate::toolchain::engine::Settings;
+use crate::toolchain::{Toolchain, select};
+
+#[derive(Debug, clap::Args)]
+pub struct Llvm {
+    /// A major version, an install prefix or a build folder; repeat it for several [default: the newest found]
+    #[arg(long, value_name = "L")]
+    pub llvm: Vec<String>,
+}
+
+impl Llvm {
+    pub fn toolchains(&self) -> Result<Vec<Toolchain>> {
+        if self.llvm.is_empty() {
+            Ok(vec![select(None)?])
+        } else {
+            self.llvm.iter().unique().map(|name| select(Some(name))).collect()
+        }
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct TargetFiles {
+    /// Add a target, or override one, in the format of oracle/targets/
+    #[arg(long, value_name = "FILE")]
+    target_file: Vec<PathBuf>,
+}
+
+impl TargetFiles {
+    pub fn targets(&self) -> Result<Targets> {
+        let mut targets = Targets::default();
+        let load = |path: &PathBuf| fs::read_to_string(path).map_err(Into::into).and_then(|text| Target::parse(&text));
+        for path in &self.target_file {
+            targets.add(load(path).with_context(|| format!("cannot use the target file {}", path.display()))?);
+        }
+        Ok(targets)
+    }
+}
+
+/// What overrides a module's own triple and its `RUN:` line.
+#[derive(Debug, clap::Args)]
+pub struct Overrides {
+    /// The target's triple [default: that of the RUN line, or else the module's]
+    #[arg(long, value_name = "TRIPLE")]
+    target: Option<String>,
+    /// The pipeline, as opt takes it [default: that of the RUN line, or else infer-address-spaces]
+    #[arg(long, value_name = "P")]
+    passes: Option<String>,
+    #[command(flatten)]
+    pub target_files: TargetFiles,
+}
+
+impl Overrides {
+    pub fn settings(&self, file: &InputFile) -> Result<Settings> {
+        let mut settings = settings_in_run_line(&file.text()).with_context(|| file.name.clone())?;
+        for (field, flag) in [(&mut settings.triple, &self.target), (&mut settings.passes, &self.passes)] {
+            *field = flag.as_ref().map_or(field.clone(), Into::into);
+        }
+        Ok(settings)
+    }
+}
+
+/// A file that the user named, standard input for `-`, or the reproducer of a finding's folder.
+pub struct InputFile {
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+impl InputFile {
+    pub fn read(path: &Path) -> Result<Self> {
+        if path.is_dir() {
+            return Self::read(&path.join(Folder::load_one(path)?.record.repro));
+        }
+        let is_stdin = path == Path::new("-");
+        let name = if is_stdin { "<stdin>".to_owned() } else { path.display().to_string() };
+        let mut bytes = Vec::new();
+        let source: io::Result<Box<dyn Read>> =
+            if is_stdin { Ok(Box::new(io::stdin())) } else { File::open(path).map(|file| Box::new(file) as _) };
+        source
+            .and_then(|source| source.take(ir::MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
+            .with_context(|| format!("cannot read {name}"))?;
+        ensure!(bytes.len() <= ir::MAX_BYTES, "{name} is larger than {} MiB", ir::MAX_BYTES >> 20);
+        // Editors write a byte-order mark, and LLVM refuses one.
+        bytes.drain(..if bytes.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 });
+        Ok(Self { name, bytes })
+    }
+
+    pub fn is_bitcode(&self) -> bool {
+        [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"].iter().any(|magic| self.bytes.starts_with(*magic))
+    }
+
+    /// Empty for bitcode.
+    pub fn text(&self) -> std::borrow::Cow<'_, str> {
+        String::from_utf8_lossy(if self.is_bitcode() { b"" } else { &self.bytes })
+    }
+
+    /// Parses `text`, which is this file's, with every function readable. If `valid`, each must pass our verifier too.
+    pub fn parse(&self, text: &str, valid: bool) -> Result<Module> {
+        let locate = |error: &ir::ParseError| anyhow!("{}:{}", self.name, error.located(text));
+        let module = ir::parse(text).map_err(|error| locate(&error))?;
+        for definition in &module.definitions {
+            let function = definition.function.as_ref().map_err(locate)?;
+            if let Some((at, rule)) = valid.then(|| ir::verify(function).err()).flatten() {
+                return Err(locate(&ir::ParseError {
+                    offset: function.offset(at).unwrap_or_default(),
+                    message: rule.to_owned(),
+                }));
+            }
+        }
+        Ok(module)
+    }
+}
+
+/// The findings in a campaign's folder, in a folder of findings, or in one finding's folder. A damaged one is named on
+/// standard error and makes the status incomplete.
+pub fn load_findings(path: &Path) -> Result<(Vec<Finding>, Status)> {
+    let of_campaign = Out(path.to_owned()).folder(false);
+    let folder = if of_campaign.0.is_dir() { of_campaign } else { Folder(path.to_owned()) };
+    let (findings, damaged): (Vec<Finding>, Vec<anyhow::Error>) = folder.load()?.into_iter().partition_result();
+    Ok((findings, damaged.iter().map(complain).max().unwrap_or(Status::Clean)))
+}

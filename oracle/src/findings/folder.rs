@@ -1,0 +1,96 @@
+//! A folder of findings on disk, one subfolder each.
+//!
+//! A finding appears whole or not at all, whenever a run is killed, and two runs can share a folder.
+
+use std::fs::{self, File, Permissions};
+use std::io::{ErrorKind, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use itertools::Itertools;
+
+use super::Finding;
+use super::record::RECORD_FILE;
+
+#[derive(Clone, Debug)]
+pub struct Folder(pub PathBuf);
+
+impl Folder {
+    pub fn path_of(&self, id: &str) -> PathBuf {
+        self.0.join(id)
+    }
+
+    /// The findings in it, or the one that it is, by id. A damaged one is an error that names it.
+    pub fn load(&self) -> Result<Vec<Result<Finding>>> {
+        if self.0.join(RECORD_FILE).exists() {
+            return Ok(vec![Self::load_one(&self.0)]);
+        }
+        let entries = fs::read_dir(&self.0).with_context(|| format!("cannot read {}", self.0.display()))?;
+        let visible = entries.flatten().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+        Ok(visible
+            .map(|entry| entry.path())
+            .filter(|path| path.is_dir())
+            .sorted()
+            .map(|path| Self::load_one(&path))
+            .collect())
+    }
+
+    pub fn load_one(path: &Path) -> Result<Finding> {
+        let read = |name: &str| fs::read_to_string(path.join(name)).with_context(|| format!("cannot read {name}"));
+        Finding::read(read).with_context(|| format!("{} is not a whole finding", path.display()))
+    }
+
+    /// Saves a finding with its report, unless one with its id is there.
+    pub fn add(&self, finding: &Finding, report: &str) -> Result<()> {
+        let destination = self.path_of(&finding.record.id);
+        if Self::load_one(&destination).is_ok() {
+            return Ok(());
+        }
+        let save = || -> Result<()> {
+            fs::create_dir_all(&self.0)?;
+            let staging = tempfile::Builder::new()
+                .prefix(".saving-")
+                .permissions(Permissions::from_mode(0o777))
+                .tempdir_in(&self.0)?;
+            for (name, text) in files(finding, report)? {
+                let mut file = File::create(staging.path().join(name))?;
+                file.write_all(text.as_bytes()).and_then(|()| file.sync_data())?;
+            }
+            match fs::rename(staging.path(), &destination) {
+                // Another run was first, or what is there is damaged.
+                Err(error) if error.kind() == ErrorKind::DirectoryNotEmpty => {
+                    Self::load_one(&destination).map(drop).or_else(|_| self.update(finding, report))
+                }
+                other => Ok(other?),
+            }
+        };
+        save().with_context(|| format!("cannot save {}", destination.display()))
+    }
+
+    /// Replaces the files of a finding that is there, and leaves any others in its folder.
+    pub fn update(&self, finding: &Finding, report: &str) -> Result<()> {
+        let folder = self.path_of(&finding.record.id);
+        files(finding, report)?.iter().try_for_each(|(name, text)| Self::replace_file(&folder.join(name), text))
+    }
+
+    /// Writes a file so that it is never seen half written.
+    pub fn replace_file(path: &Path, text: &str) -> Result<()> {
+        let write = || -> Result<()> {
+            let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+            fs::create_dir_all(folder)?;
+            let mut file = tempfile::Builder::new()
+                .prefix(".saving-")
+                .permissions(Permissions::from_mode(0o666))
+                .tempfile_in(folder)?;
+            file.write_all(text.as_bytes())?;
+            Ok(file.persist(path).map(drop).map_err(|error| error.error)?)
+        };
+        write().with_context(|| format!("cannot write {}", path.display()))
+    }
+}
+
+fn files<'a>(finding: &'a Finding, report: &str) -> Result<[(&'a str, String); 3]> {
+    let record = serde_json::to_string_pretty(&finding.record)? + "\n";
+    Ok([(&finding.record.repro, finding.reproducer.clone()), ("report.md", report.to_owned()), (RECORD_FILE, record)])
+}

@@ -1,0 +1,339 @@
+//! The features of an IR case, and the edit that takes each out.
+//!
+//! An instruction can have several features, but gives a trigger only its first in the order below. So a bug in how
+//! bundles are handled is one bug, whichever intrinsic the bundle is on.
+
+use itertools::Itertools;
+use smol_str::format_smolstr;
+use strum::VariantArray;
+
+use super::{Feature, Trigger, Triggered};
+use crate::generate::ir::IrCase;
+use crate::ir::{
+    Attrs, Cast, Cfg, Edit, Flags, Function, Inst, Intrinsic, Marks, Op, Operand, Origin, Position, Predicate, Source,
+    Value,
+};
+use crate::judge::Failure;
+use crate::model::{Platform, pipeline};
+
+/// Rarest first. Findings store these names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr, strum::EnumString, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+enum Trait {
+    BundleOnBulkMemory,
+    Bundle,
+    NonnullArgument,
+    MaskedPointerData,
+    AddressAsValue,
+    Volatile,
+    InlineMemset,
+    InlineMemcpy,
+    Lifetime,
+    CompileTimeQuery,
+    Hint,
+    TargetIntrinsic,
+    Assume,
+    UnreachableCode,
+    RepeatedEdge,
+    TerminatorResult,
+    ExceptionPad,
+    ConstantRoundTrip,
+    IntegerConstant,
+    CastOfCastConstant,
+    ResizedRoundTrip,
+    LogicRoundTrip,
+    RoundTrip,
+    Ptrmask,
+    SignedCompare,
+    Samesign,
+    OrderedCompare,
+    JoinOfConstants,
+    LoopFromConstant,
+    ScalarToVector,
+    Undef,
+    Null,
+    Atomic,
+    BulkMemory,
+    MaskedMemory,
+    GepFlags,
+    CastFromFlat,
+    Bitcast,
+    Vector,
+    AssumedPointer,
+    SpaceTest,
+    ConstantExpression,
+    // Nearly every case has those from here on, so one is a trigger only where there is nothing else.
+    Phi,
+    Select,
+    Compare,
+    Gep,
+    Cast,
+    Access,
+}
+
+impl Trait {
+    fn feature(self) -> Feature {
+        Feature::new_static(self.into())
+    }
+}
+
+/// One bit for each trait.
+type Traits = u64;
+
+fn members(traits: Traits) -> impl Iterator<Item = Trait> {
+    Trait::VARIANTS.iter().copied().filter(move |it| traits >> *it as u32 & 1 == 1)
+}
+
+fn only_if(holds: bool, it: Trait) -> Traits {
+    Traits::from(holds) << it as u32
+}
+
+/// The traits that an operand gives its user by being a constant pointer.
+fn of_constant(operand: &Operand) -> Traits {
+    let mut traits = 0;
+    operand.visit(&mut |part| {
+        let inner = part
+            .parts()
+            .first()
+            .and_then(|inner| if let Value::Expr(expr) = &inner.value { Some(&expr.op) } else { None });
+        traits |= match &part.value {
+            _ if part.ty.space().is_none() => 0,
+            Value::Bits(_) => only_if(true, Trait::Null),
+            Value::Undef | Value::Poison => only_if(true, Trait::Undef),
+            Value::Expr(expr) => {
+                let is_pair = inner == Some(&Op::Cast(Cast::PtrToInt));
+                only_if(
+                    expr.op == Op::Cast(Cast::IntToPtr),
+                    if is_pair { Trait::ConstantRoundTrip } else { Trait::IntegerConstant },
+                ) | only_if(expr.op == Op::Cast(Cast::AddrSpaceCast) && inner.is_some(), Trait::CastOfCastConstant)
+                    | only_if(true, Trait::ConstantExpression)
+            }
+            _ => 0,
+        };
+    });
+    traits
+}
+
+struct Survey<'a> {
+    platform: &'a Platform,
+    function: &'a Function,
+    cfg: Cfg,
+    origins: Vec<Option<Origin<'a>>>,
+}
+
+impl<'a> Survey<'a> {
+    fn new(platform: &'a Platform, function: &'a Function) -> Self {
+        Self { platform, function, cfg: Cfg::of(function), origins: function.origins() }
+    }
+
+    fn origin(&self, operand: &Operand) -> Option<Origin<'a>> {
+        self.origins[operand.as_local()? as usize]
+    }
+
+    fn definition(&self, operand: &Operand) -> Option<&'a Inst> {
+        if let Origin::Inst(_, inst) = self.origin(operand)? { Some(inst) } else { None }
+    }
+
+    fn of_operand(&self, operand: &Operand) -> Traits {
+        let Some(origin) = self.origin(operand) else { return of_constant(operand) };
+        only_if(self.platform.assumed_space(self.function, origin).is_some(), Trait::AssumedPointer)
+            | only_if(
+                matches!(origin, Origin::Inst(_, inst) if inst.call().is_some() && inst.op.is_terminator()),
+                Trait::TerminatorResult,
+            )
+    }
+
+    fn of_inst(&self, at: Position, inst: &Inst) -> Traits {
+        use Trait::*;
+        let pointers = inst.args.iter().filter(|operand| operand.ty.space().is_some());
+        let from_operands = pointers.clone().fold(0, |traits, operand| traits | self.of_operand(operand));
+        let reuses_address = |&address: &usize| {
+            inst.call().is_none() && inst.args.iter().filter(|it| **it == inst.args[address]).count() > 1
+        };
+        let is_join = matches!(inst.op, Op::Phi | Op::Select) && inst.ty.space().is_some();
+        let own = match &inst.op {
+            Op::Call(call) => self.of_call(inst, call),
+            Op::Cast(crate::ir::Cast::IntToPtr) => self.of_inttoptr(inst),
+            Op::Cast(crate::ir::Cast::AddrSpaceCast) => {
+                only_if(true, if inst.ty.space() == Some(self.platform.flat()) { Cast } else { CastFromFlat })
+            }
+            Op::Cast(crate::ir::Cast::BitCast) => only_if(inst.ty.space().is_some(), Bitcast),
+            Op::ICmp(predicate) if inst.args[0].ty.space().is_some() => {
+                only_if(predicate.is_signed(), SignedCompare)
+                    | only_if(!inst.flags.is_empty(), Samesign)
+                    | only_if(!predicate.is_equality(), OrderedCompare)
+                    | only_if(true, Compare)
+            }
+            Op::Gep(_) => {
+                only_if(inst.ty != inst.args[0].ty, ScalarToVector)
+                    | only_if(!inst.flags.is_empty(), GepFlags)
+                    | only_if(true, Gep)
+            }
+            Op::Phi if is_join => {
+                let loops = inst.labels.iter().any(|from| self.cfg.is_retreating(*from, at.block));
+                only_if(!inst.labels.iter().all_unique(), RepeatedEdge)
+                    | only_if(loops && inst.args.iter().any(Operand::is_constant), LoopFromConstant)
+                    | only_if(true, Phi)
+            }
+            Op::Select => only_if(is_join, Select),
+            op => {
+                only_if(op.is_pad(), ExceptionPad)
+                    | only_if(op.access().is_some_and(|it| !it.ordering.is_empty()), Atomic)
+            }
+        };
+        from_operands
+            | own
+            | only_if(!self.cfg.is_reachable(at.block), UnreachableCode)
+            | only_if(inst.is_volatile(), Volatile)
+            | only_if(inst.addresses().iter().any(reuses_address), AddressAsValue)
+            | only_if(is_join && inst.sources().iter().all(Operand::is_constant), JoinOfConstants)
+            | only_if(
+                pointers.map(|it| &it.ty).chain([&inst.ty]).any(|ty| ty.space().and(ty.vector_len()).is_some()),
+                Vector,
+            )
+            | only_if(!inst.addresses().is_empty(), Access)
+    }
+
+    fn of_call(&self, inst: &Inst, call: &crate::ir::Call) -> Traits {
+        use Trait::*;
+        let is_bulk = call.intrinsic.is_some_and(Intrinsic::is_bulk_memory);
+        let kind = match call.intrinsic {
+            Some(Intrinsic::PtrMask) => only_if(true, Ptrmask),
+            Some(Intrinsic::MemSet { inline }) => only_if(inline, InlineMemset),
+            Some(Intrinsic::MemCpy { inline }) => only_if(inline, InlineMemcpy),
+            Some(Intrinsic::MaskedLoad | Intrinsic::MaskedStore | Intrinsic::Gather | Intrinsic::Scatter) => {
+                only_if(inst.arguments().iter().filter(|it| it.ty.space().is_some()).count() > 1, MaskedPointerData)
+                    | only_if(true, MaskedMemory)
+            }
+            Some(Intrinsic::Assume) => return only_if(true, if call.bundles.is_empty() { Assume } else { Hint }),
+            Some(Intrinsic::Lifetime { .. }) => only_if(true, Lifetime),
+            Some(Intrinsic::CompileTimeQuery) => only_if(true, CompileTimeQuery),
+            Some(Intrinsic::Hint) => only_if(true, Hint),
+            Some(_) => 0,
+            None if !call.name().starts_with("llvm.") => return 0,
+            None => only_if(
+                true,
+                if self.platform.target.intrinsic(call.name()).is_some_and(|it| it.tests.is_some()) {
+                    SpaceTest
+                } else {
+                    TargetIntrinsic
+                },
+            ),
+        };
+        kind | only_if(is_bulk, BulkMemory)
+            | only_if(!call.bundles.is_empty(), if is_bulk { BundleOnBulkMemory } else { Bundle })
+            | only_if(call.arg_attrs.iter().any(|attrs| attrs.marks.contains(Marks::NONNULL)), NonnullArgument)
+    }
+
+    fn of_inttoptr(&self, inst: &Inst) -> Traits {
+        let integer = &inst.args[0];
+        let has_logic = self.definition(integer).is_some_and(|it| matches!(it.op, Op::Binary(_)));
+        let is_resized = integer.ty.int_bits() != inst.ty.space().map(|space| self.platform.layout.pointer_bits(space));
+        only_if(is_resized, Trait::ResizedRoundTrip)
+            | only_if(has_logic, Trait::LogicRoundTrip)
+            | only_if(true, Trait::RoundTrip)
+    }
+
+    fn all(&self) -> impl Iterator<Item = Traits> {
+        self.function.positioned().map(|(at, inst)| self.of_inst(at, inst))
+    }
+
+    /// The edit that takes a trait from an instruction, and as little else as it can.
+    fn removal(&self, it: Trait, at: Position) -> Edit {
+        use Trait::*;
+        let inst = &self.function[at];
+        let changed = |change: &dyn Fn(&mut Inst)| {
+            let mut inst = inst.clone();
+            change(&mut inst);
+            Edit::Replace(at, Box::new(inst))
+        };
+        let abstracted = |index: Option<usize>| index.map(|index| Edit::Set(at, index, Source::Param));
+        let giver = inst
+            .args
+            .iter()
+            .position(|operand| operand.ty.space().is_some() && self.of_operand(operand) & only_if(true, it) != 0);
+        let specific = match it {
+            Bundle | BundleOnBulkMemory => Some(changed(&|inst| {
+                inst.args.truncate(inst.arguments().len());
+                inst.call_mut().into_iter().for_each(|call| call.bundles.clear());
+            })),
+            NonnullArgument => Some(changed(&|inst| {
+                inst.call_mut()
+                    .into_iter()
+                    .flat_map(|call| &mut call.arg_attrs)
+                    .for_each(|attrs| *attrs = Attrs { align: attrs.align, ..Attrs::default() });
+            })),
+            Volatile | Samesign | GepFlags if !inst.flags.is_empty() => {
+                Some(changed(&|inst| inst.flags = Flags::empty()))
+            }
+            SignedCompare | OrderedCompare => Some(changed(&|inst| inst.op = Op::ICmp(Predicate::Eq))),
+            AddressAsValue => abstracted(
+                (0..inst.args.len())
+                    .find(|index| *index != inst.addresses()[0] && inst.args[*index] == inst.args[inst.addresses()[0]]),
+            ),
+            JoinOfConstants | LoopFromConstant => {
+                abstracted(inst.args.iter().position(|it| it.ty == inst.ty && it.is_constant()))
+            }
+            UnreachableCode => Some(Edit::RemoveUnreachableBlocks),
+            RepeatedEdge => inst.labels.iter().duplicates().next().map(|from| Edit::Jump(*from, Some(at.block))),
+            ExceptionPad => self.cfg.predecessors(at.block).first().map(|&from| {
+                match self.function[self.function.terminator(from)].call() {
+                    Some(_) => Edit::Jump(from, self.function.blocks[from as usize].successors().first().copied()),
+                    None => self.removal(it, self.function.terminator(from)),
+                }
+            }),
+            Ptrmask | Bitcast | GepFlags | Gep if inst.args[0].ty == inst.ty => {
+                Some(Edit::Forward(at, inst.args[0].clone()))
+            }
+            _ => abstracted(giver),
+        };
+        specific.unwrap_or_else(|| {
+            if inst.op.is_terminator() { Edit::Jump(at.block, None) } else { Edit::Remove(vec![at]) }
+        })
+    }
+}
+
+fn pass_feature(pass: &str) -> Feature {
+    format_smolstr!("in-{}", pass.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-"))
+}
+
+impl Triggered for IrCase {
+    fn features(&self) -> Vec<Feature> {
+        let traits = Survey::new(&self.config.platform, &self.function).all().fold(0, |all, traits| all | traits);
+        let mut features = members(traits).map(Trait::feature).collect_vec();
+        if !pipeline::is_inference(&self.passes) {
+            let parts = pipeline::parts(&self.passes, &self.config.platform.target);
+            features.extend(
+                pipeline::passes(&self.passes)
+                    .chain(parts.iter().flat_map(|part| pipeline::passes(part)))
+                    .map(pass_feature),
+            );
+        }
+        features
+    }
+
+    fn trigger(&self, failure: &Failure) -> Trigger {
+        if let Some(operation) = &failure.contested {
+            return Trigger::new(operation.clone(), []);
+        }
+        let survey = Survey::new(&self.config.platform, &self.function);
+        let mut traits = survey.all().filter_map(|traits| members(traits).next()).sorted().dedup().collect_vec();
+        traits.truncate(traits.partition_point(|it| *it < Trait::Phi).max(1));
+        let passes = pipeline::passes(&self.passes).filter(|_| !pipeline::is_inference(&self.passes)).map(pass_feature);
+        let edit = traits.first().copied().unwrap_or(Trait::Access);
+        Trigger::new(edit.feature(), traits.into_iter().map(Trait::feature).chain(passes))
+    }
+
+    fn without(&self, feature: &str) -> Self {
+        let mut function = self.function.clone();
+        let Ok(unwanted) = feature.parse::<Trait>() else { return self.clone() };
+        for _ in 0..4 * self.function.size() {
+            let survey = Survey::new(&self.config.platform, &function);
+            let site =
+                function.positioned().find(|(at, inst)| survey.of_inst(*at, inst) & only_if(true, unwanted) != 0);
+            let Some(edit) = site.map(|(at, _)| survey.removal(unwanted, at)) else { break };
+            function.apply(&edit);
+        }
+        self.with(function)
+    }
+}
