@@ -1,12 +1,12 @@
 //! Keeps known bugs from slowing a campaign down, while hiding as little as it can.
 //!
 //! A bug's trigger is taken out of only so many of the cases that hold it as it takes to keep the cost of its hits near
-//! one per cent of the work. The rest run as they are, so the bug is still counted and its surroundings still tested.
+//! three per cent of the work. The rest run as they are, so the bug is still counted and its surroundings still tested.
 
 use crate::judge::Kind;
 
 /// The share of a campaign's work that one bug's hits may cost.
-const BUDGET: f64 = 0.01;
+const BUDGET: f64 = 0.03;
 
 const LEAST_RATE: f64 = 1.0 / 4096.0;
 

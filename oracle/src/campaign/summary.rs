@@ -121,7 +121,7 @@ impl Display for Tally {
             write!(f, "; {rewritten} rewritten, and {exercised} of those ran through a change")?;
         }
         let reasons = self.undecided_because.iter().sorted_by_key(|(_, cases)| std::cmp::Reverse(**cases));
-        reasons.take(3).try_for_each(|(reason, cases)| write!(f, "\n{:>18}  {reason}", HumanCount(*cases).to_string()))
+        reasons.take(4).try_for_each(|(reason, cases)| write!(f, "\n{:>18}  {reason}", HumanCount(*cases).to_string()))
     }
 }
 

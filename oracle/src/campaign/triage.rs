@@ -12,7 +12,7 @@ use super::steering::Valve;
 use super::{Options, Out, Seen, replay};
 use crate::checks::{Check, Setup};
 use crate::findings::{Finding, Outcome, Record, Triggered};
-use crate::judge::{Failure, Family, Kind};
+use crate::judge::{Failure, Family, Judged, Kind};
 use crate::reduce::reduce;
 use crate::report::draft_issue;
 use crate::toolchain::{Patience, Toolchain};
@@ -168,16 +168,12 @@ impl<C: Check> Triage<C> {
             .map(|(index, _)| index)
     }
 
-    fn failures(check: &C, session: &mut C::Session, cases: &[C::Case]) -> Result<Vec<Option<Failure>>> {
-        Ok(check.judge(session, cases)?.into_iter().map(|judged| judged.verdict.into_failure()).collect())
-    }
-
     /// For each case, whether it fails on the baseline as it does here.
     fn shared_with_baseline(&self, sessions: &mut Sessions<C>, failed: &[(&C::Case, Family)]) -> Result<Vec<bool>> {
         let Some((baseline, session)) = self.baseline.as_ref().zip(sessions.baseline.as_mut()) else {
             return Ok(vec![true; failed.len()]);
         };
-        let theirs = Self::failures(baseline, session, &failed.iter().map(|(case, _)| (*case).clone()).collect_vec())?;
+        let theirs = failures(baseline.judge(session, &failed.iter().map(|(case, _)| (*case).clone()).collect_vec())?);
         Ok(theirs
             .into_iter()
             .zip(failed)
@@ -208,7 +204,7 @@ impl<C: Check> Triage<C> {
                     }
                 }
             }
-            let after = Self::failures(&self.check, &mut sessions.own, &edited)?;
+            let after = failures(self.check.judge(&mut sessions.own, &edited)?);
             for ((case, after), (bug, before)) in edited.into_iter().zip(after).zip(suspects) {
                 if after.as_ref().is_none_or(|after| after.family() != before.family()) {
                     explanation.old.push((bug, before.kind));
@@ -221,10 +217,12 @@ impl<C: Check> Triage<C> {
 
     /// Takes the first of `queue`, and makes a bug of it if it is new. Returns the hits that this explains.
     pub fn adopt(&mut self, sessions: &mut Sessions<C>, queue: &mut VecDeque<Hit<C>>) -> Result<Vec<(usize, Kind)>> {
-        let Some(Hit { case, .. }) = queue.pop_front() else { return Ok(Vec::new()) };
+        let Some(Hit { case, failure, .. }) = queue.pop_front() else { return Ok(Vec::new()) };
         // The functions of a module share constants, so a failure may have come from a neighbour.
         let Some(failure) =
-            Self::failures(&self.check, &mut sessions.own, std::slice::from_ref(&case))?.pop().flatten()
+            failures(self.check.judge_for(&mut sessions.own, std::slice::from_ref(&case), &failure.family())?)
+                .pop()
+                .flatten()
         else {
             self.unrepeatable += 1;
             return Ok(Vec::new());
@@ -257,7 +255,8 @@ impl<C: Check> Triage<C> {
                 .enumerate()
                 .filter(|(_, case)| self.suspect(case, &family, hit.on_baseline).is_none())
                 .unzip();
-            let judged = positions.into_iter().zip(Self::failures(&self.check, &mut sessions.own, &fresh)?);
+            let judged =
+                positions.into_iter().zip(failures(self.check.judge_for(&mut sessions.own, &fresh, &family)?));
             let failed = judged.filter_map(|(position, failure)| Some((position, failure?))).collect_vec();
             let shared = self.shared_with_baseline(
                 sessions,
@@ -288,7 +287,17 @@ impl<C: Check> Triage<C> {
                 .next()
                 .transpose()
         };
-        let Some(failure) = repeats(&self.check)? else { return Ok(None) };
+        let Some(failure) = repeats(&self.check)? else {
+            if std::env::var("DBG").is_ok() {
+                eprintln!(
+                    "UNCONFIRMED {:?} {:?}\n{draft}\n{:?}",
+                    failure.kind,
+                    failure.contested,
+                    replay::verdict(&self.check, &mut self.check.session(Patience::Confirming), &draft)?
+                );
+            }
+            return Ok(None);
+        };
         if let Some(baseline) = self.baseline.as_ref().filter(|_| !on_baseline)
             && repeats(baseline)?.is_some()
         {
@@ -296,6 +305,10 @@ impl<C: Check> Triage<C> {
         }
         Ok(Some(finding(&self.check, &self.toolchain, case, failure)))
     }
+}
+
+fn failures(verdicts: Vec<Judged>) -> Vec<Option<Failure>> {
+    verdicts.into_iter().map(|judged| judged.verdict.into_failure()).collect()
 }
 
 /// Whether a failure on the baseline means that one of `ours` is no news. Any graver failure hides a contested one.

@@ -12,7 +12,7 @@ use anyhow::Result;
 use rustc_hash::FxBuildHasher;
 
 use crate::findings::{CheckName, Triggered};
-use crate::judge::{Failure, Judged, Verdict};
+use crate::judge::{Failure, Family, Judged, Verdict};
 use crate::model::{Release, Targets};
 use crate::reduce::Shrink;
 use crate::toolchain::engine::EngineKind;
@@ -106,6 +106,11 @@ pub trait Check: Sized + Send + Sync + 'static {
 
     /// One verdict for each case, in order. A case that kills the compiler does not affect the others' verdicts.
     fn judge(&self, session: &mut Self::Session, cases: &[Self::Case]) -> Result<Vec<Judged>>;
+
+    /// As [`Self::judge`], for a caller that wants to know only which cases fail as `family`, and needs to be sure.
+    fn judge_for(&self, session: &mut Self::Session, cases: &[Self::Case], _family: &Family) -> Result<Vec<Judged>> {
+        self.judge(session, cases)
+    }
 
     /// The case as a file. With a failure, a test that fails while the bug lives and passes once it is fixed.
     fn reproducer(&self, case: &Self::Case, failure: Option<&Failure>) -> Reproducer;

@@ -37,12 +37,11 @@ enum Trait {
     RepeatedEdge,
     TerminatorResult,
     ExceptionPad,
-    ConstantRoundTrip,
-    IntegerConstant,
-    CastOfCastConstant,
     ResizedRoundTrip,
     LogicRoundTrip,
     RoundTrip,
+    IntegerConstant,
+    NestedConstant,
     Ptrmask,
     SignedCompare,
     Samesign,
@@ -50,6 +49,8 @@ enum Trait {
     JoinOfConstants,
     LoopFromConstant,
     ScalarToVector,
+    // Those from here on are common, or only make the pass look at a pointer. One is a trigger only where there is
+    // nothing else.
     Undef,
     Null,
     Atomic,
@@ -62,7 +63,7 @@ enum Trait {
     AssumedPointer,
     SpaceTest,
     ConstantExpression,
-    // Nearly every case has those from here on, so one is a trigger only where there is nothing else.
+
     Phi,
     Select,
     Compare,
@@ -101,11 +102,10 @@ fn of_constant(operand: &Operand) -> Traits {
             Value::Bits(_) => only_if(true, Trait::Null),
             Value::Undef | Value::Poison => only_if(true, Trait::Undef),
             Value::Expr(expr) => {
-                let is_pair = inner == Some(&Op::Cast(Cast::PtrToInt));
-                only_if(
-                    expr.op == Op::Cast(Cast::IntToPtr),
-                    if is_pair { Trait::ConstantRoundTrip } else { Trait::IntegerConstant },
-                ) | only_if(expr.op == Op::Cast(Cast::AddrSpaceCast) && inner.is_some(), Trait::CastOfCastConstant)
+                let is_inttoptr = expr.op == Op::Cast(Cast::IntToPtr);
+                only_if(is_inttoptr, Trait::IntegerConstant)
+                    | only_if(is_inttoptr && inner == Some(&Op::Cast(Cast::PtrToInt)), Trait::RoundTrip)
+                    | only_if(inner.is_some(), Trait::NestedConstant)
                     | only_if(true, Trait::ConstantExpression)
             }
             _ => 0,
@@ -146,7 +146,7 @@ impl<'a> Survey<'a> {
     fn of_inst(&self, at: Position, inst: &Inst) -> Traits {
         use Trait::*;
         let pointers = inst.args.iter().filter(|operand| operand.ty.space().is_some());
-        let from_operands = pointers.clone().fold(0, |traits, operand| traits | self.of_operand(operand));
+        let from_operands = inst.args.iter().fold(0, |traits, operand| traits | self.of_operand(operand));
         let reuses_address = |&address: &usize| {
             inst.call().is_none() && inst.args.iter().filter(|it| **it == inst.args[address]).count() > 1
         };
@@ -248,10 +248,7 @@ impl<'a> Survey<'a> {
             Edit::Replace(at, Box::new(inst))
         };
         let abstracted = |index: Option<usize>| index.map(|index| Edit::Set(at, index, Source::Param));
-        let giver = inst
-            .args
-            .iter()
-            .position(|operand| operand.ty.space().is_some() && self.of_operand(operand) & only_if(true, it) != 0);
+        let giver = inst.args.iter().position(|operand| self.of_operand(operand) & only_if(true, it) != 0);
         let specific = match it {
             Bundle | BundleOnBulkMemory => Some(changed(&|inst| {
                 inst.args.truncate(inst.arguments().len());
@@ -318,7 +315,7 @@ impl Triggered for IrCase {
         }
         let survey = Survey::new(&self.config.platform, &self.function);
         let mut traits = survey.all().filter_map(|traits| members(traits).next()).sorted().dedup().collect_vec();
-        traits.truncate(traits.partition_point(|it| *it < Trait::Phi).max(1));
+        traits.truncate(traits.partition_point(|it| *it < Trait::Undef).max(1));
         let passes = pipeline::passes(&self.passes).filter(|_| !pipeline::is_inference(&self.passes)).map(pass_feature);
         let edit = traits.first().copied().unwrap_or(Trait::Access);
         Trigger::new(edit.feature(), traits.into_iter().map(Trait::feature).chain(passes))

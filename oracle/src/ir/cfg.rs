@@ -66,6 +66,11 @@ impl Cfg {
         parents
     }
 
+    /// The blocks in `order`, then the unreachable ones.
+    pub fn all_blocks(&self) -> impl Iterator<Item = BlockId> {
+        self.order.iter().copied().chain((0..self.rank.len() as BlockId).filter(|block| !self.is_reachable(*block)))
+    }
+
     pub fn predecessors(&self, block: BlockId) -> &[BlockId] {
         &self.predecessors[block as usize]
     }

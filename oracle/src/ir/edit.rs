@@ -25,6 +25,8 @@ pub enum Edit {
     Jump(BlockId, Option<BlockId>),
     /// Appends a block to its only predecessor.
     Merge(BlockId),
+    /// Puts all instructions into one block, which ends as this one does. A phi gives way to its first operand.
+    Flatten(BlockId),
     /// Makes the function return this value, in this block.
     Return(BlockId, Operand),
     ReturnNothing,
@@ -83,14 +85,11 @@ impl Function {
                 self.remove_orphaned_pads();
             }
             Edit::Merge(block) => self.merge(*block),
+            Edit::Flatten(last) => self.flatten(*last),
             Edit::Return(block, value) => self.set_returns(Some((*block, value))),
             Edit::ReturnNothing => self.set_returns(None),
             Edit::RemoveUnreachableBlocks => self.keep_blocks(&Cfg::of(self).order.into_iter().sorted().collect_vec()),
-            Edit::SortBlocks => {
-                let cfg = Cfg::of(self);
-                let unreachable = (0..self.blocks.len() as BlockId).filter(|block| !cfg.is_reachable(*block));
-                self.keep_blocks(&cfg.order.iter().copied().chain(unreachable).collect_vec());
-            }
+            Edit::SortBlocks => self.keep_blocks(&Cfg::of(self).all_blocks().collect_vec()),
             Edit::DropAttributes(local) => {
                 self.params.iter_mut().filter(|it| it.local == *local).for_each(|it| it.attrs = Attrs::default())
             }
@@ -285,6 +284,20 @@ impl Function {
             *from = into;
         }
         self.keep_blocks(&(0..self.blocks.len() as BlockId).filter(|other| *other != block).collect_vec());
+    }
+
+    fn flatten(&mut self, last: BlockId) {
+        let exit = self[self.terminator(last)].clone();
+        let order = Cfg::of(self).all_blocks().collect_vec();
+        let insts = order.into_iter().flat_map(|block| std::mem::take(&mut self.blocks[block as usize].insts));
+        let (phis, mut body): (Vec<Inst>, Vec<Inst>) =
+            insts.filter(|inst| !inst.op.is_terminator() && !inst.op.is_pad()).partition(|inst| inst.op == Op::Phi);
+        body.push(exit);
+        self.blocks.truncate(1);
+        self.blocks[0].insts = body;
+        for phi in phis.iter().rev() {
+            self.replace_uses(|local| phi.args.first().filter(|_| phi.result == Some(local)));
+        }
     }
 
     fn retype(&mut self, map: &impl Fn(&Type) -> Type) {

@@ -14,7 +14,9 @@ pub struct Layout {
     non_integral: Vec<u32>,
     /// The first is for space 0, and for every space that has none.
     pointers: Vec<Pointer>,
-    /// The letter of the kind of type, its width in bits and its alignment in bytes. Later ones count.
+    /// Widths in bits and alignments in bytes, narrowest first. An integer has that of the next wider one.
+    int_alignments: Vec<(u32, u64)>,
+    /// For floats and vectors: the letter of the kind of type, its width in bits and its alignment in bytes. Later ones count.
     alignments: Vec<(char, u64, u64)>,
 }
 
@@ -40,7 +42,8 @@ impl Layout {
             alloca_space: 0,
             non_integral: Vec::new(),
             pointers: vec![Pointer { space: 0, bits: 64, align: 8, index_bits: 64 }],
-            alignments: vec![('i', 8, 1), ('i', 16, 2), ('i', 32, 4), ('i', 64, 4)],
+            int_alignments: vec![(8, 1), (16, 2), (32, 4), (64, 4)],
+            alignments: Vec::new(),
         };
         for part in text.split('-').filter(|part| !part.is_empty()) {
             layout.apply(part).with_context(|| format!("bad part `{part}` in the datalayout"))?;
@@ -62,7 +65,13 @@ impl Layout {
             "ni" => self.non_integral.extend(&numbers()?[1..]),
             "i" | "f" | "v" => {
                 let [bits, align, ..] = numbers()?[..] else { bail!("it needs a size and an alignment") };
-                self.alignments.extend(letters.chars().map(|kind| (kind, bits.into(), bytes(align))));
+                if letters == "i" {
+                    self.int_alignments.retain(|entry| entry.0 != bits);
+                    self.int_alignments.push((bits, bytes(align)));
+                    self.int_alignments.sort_unstable();
+                } else {
+                    self.alignments.extend(letters.chars().map(|kind| (kind, bits.into(), bytes(align))));
+                }
             }
             _ if letters.starts_with('p') => {
                 let [space, bits, align, ref rest @ ..] = numbers()?[..] else {
@@ -130,12 +139,12 @@ impl Layout {
             listed(kind).find(|entry| entry.1 == bits).map_or(bits.div_ceil(8).next_power_of_two(), |entry| entry.2)
         };
         match ty {
-            // The next wider listed integer's, or else the widest one's.
-            Type::Int(bits) => {
-                let nearest =
-                    listed('i').min_by_key(|entry| (entry.1 < u64::from(*bits), entry.1.abs_diff(u64::from(*bits))));
-                nearest.map_or(1, |entry| entry.2)
-            }
+            Type::Int(bits) => self
+                .int_alignments
+                .iter()
+                .find(|entry| entry.0 >= *bits)
+                .or(self.int_alignments.last())
+                .map_or(1, |entry| entry.1),
             Type::Float(_) => exact_or_natural('f'),
             Type::Vector(..) => exact_or_natural('v'),
             Type::Ptr(space) => self.pointer(*space).align,

@@ -5,7 +5,7 @@
 
 use itertools::Itertools;
 
-use super::{BlockId, Call, Cast, Cfg, Function, Inst, Intrinsic, Op, Origin, Position, Type, Value};
+use super::{BlockId, Call, CallForm, Cast, Cfg, Function, Inst, Intrinsic, Op, Origin, Position, Type, Value};
 
 /// The first instruction that breaks a rule, and the rule.
 pub fn verify(function: &Function) -> Result<(), (Position, &'static str)> {
@@ -28,6 +28,18 @@ fn check_place(function: &Function, cfg: &Cfg, at: Position, inst: &Inst) -> Res
     require(inst.op.is_terminator() == (at.index as usize + 1 == block.len()), "a block must end at its terminator")?;
     require(after_phis_only || (inst.op != Op::Phi && !inst.op.is_pad()), "only phis may come before a phi or a pad")?;
     require(!inst.op.is_terminator() || !inst.labels.contains(&0), "nothing may branch to the entry block")?;
+    let is_pad = |block: &BlockId| {
+        function.blocks[*block as usize].insts.iter().find(|it| it.op != Op::Phi).is_some_and(|it| it.op.is_pad())
+    };
+    if inst.op.is_terminator() {
+        let normal = match &inst.op {
+            Op::CatchSwitch(_) | Op::CleanupRet => 0,
+            Op::Call(call) if call.form == CallForm::Invoke => 1,
+            _ => inst.labels.len(),
+        };
+        let fits = inst.labels.iter().enumerate().all(|(index, to)| is_pad(to) == (index >= normal));
+        require(fits, "every unwind edge, and no other, must go to a pad")?;
+    }
     if inst.op == Op::Phi {
         let entries = inst.labels.iter().zip(&inst.args).sorted_by_key(|(from, _)| **from).collect_vec();
         let edges = cfg.predecessors(at.block).iter();
@@ -59,9 +71,7 @@ fn check_uses(cfg: &Cfg, origins: &[Option<Origin>], at: Position, inst: &Inst) 
 fn reaches(cfg: &Cfg, defined: Position, source: &Inst, block: BlockId, index: u32) -> bool {
     match source.call().zip(source.labels.first()) {
         _ if !cfg.is_reachable(block) => true,
-        Some((call, &normal)) if call.form == super::CallForm::Invoke => {
-            cfg.edge_dominates(defined.block, normal, block)
-        }
+        Some((call, &normal)) if call.form == CallForm::Invoke => cfg.edge_dominates(defined.block, normal, block),
         _ if defined.block == block => defined.index < index,
         _ => cfg.dominates(defined.block, block),
     }

@@ -47,9 +47,7 @@ pub fn judge_rewrite(
     };
     let verdict = match comparison.outcome {
         Outcome::Same => out_of_bounds().unwrap_or(Verdict::Agree),
-        Outcome::Undecided(reason) => {
-            out_of_bounds().unwrap_or(Verdict::Undecided(smol_str::SmolStr::new_static(reason)))
-        }
+        Outcome::Undecided(reason) => out_of_bounds().unwrap_or(Verdict::Undecided(reason)),
         Outcome::Differs { contested, proof } => contested.and_then(|_| out_of_bounds()).unwrap_or_else(|| {
             let wrong_operation = proof.as_ref().and_then(|proof| {
                 line(after.function, novelty(before.function, after.function, proof.parts_at[1])?, text)
@@ -91,7 +89,12 @@ fn check_bounds(
                 Some(Failure { wrong_operation: line(after, rewritten, text), ..failure })
             };
             if space != platform.flat() {
-                if !may.allows(&access, space) {
+                // Nothing is wrong with a comparison whose result is not used.
+                let matters = || {
+                    !access.inst.addresses().is_empty()
+                        || access.inst.result.is_some_and(|result| before.used_locals()[result as usize])
+                };
+                if !may.allows(&access, space) && matters() {
                     return fail(Kind::OverInference, "stays generic, as nothing keeps it in one space".to_owned());
                 }
             } else if let Some(required) =

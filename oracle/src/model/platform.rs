@@ -10,7 +10,7 @@ use smol_str::SmolStr;
 
 use super::Release;
 use super::target::{Assumed, Space, Target};
-use crate::ir::{Function, Header, Inst, Layout, Marks, Op, Origin, Type, mask};
+use crate::ir::{Function, Header, Inst, Layout, Marks, Op, Origin, mask};
 
 #[derive(Debug)]
 pub struct Platform {
@@ -98,7 +98,9 @@ impl Platform {
     pub fn assumed_space(&self, function: &Function, origin: Origin) -> Option<(u32, Release)> {
         let is_kernel = !function.convention.is_empty() && function.convention == self.target.kernel;
         let (ty, kind) = match origin {
-            Origin::Param(param) if is_kernel && param.attrs.pointee.is_none() => (&param.ty, Assumed::KernelArgument),
+            Origin::Param(param) if is_kernel && !param.attrs.marks.contains(Marks::BYVAL) => {
+                (&param.ty, Assumed::KernelArgument)
+            }
             Origin::Param(param) if !is_kernel && param.attrs.marks.contains(Marks::BYVAL) => {
                 (&param.ty, Assumed::ByvalArgument)
             }
@@ -106,7 +108,10 @@ impl Platform {
             Origin::Inst(_, Inst { op: Op::Load(_), ty, args, .. }) => (ty, Assumed::LoadedFrom(args[0].ty.space()?)),
             _ => return None,
         };
-        self.assumption(kind).filter(|_| *ty == Type::Ptr(self.flat()))
+        let (space, since) = self.assumption(kind).filter(|_| ty.space() == Some(self.flat()))?;
+        // No release has to know it of a vector, or of a `byref` argument, which is in the kernel's argument memory.
+        let is_byref = matches!(origin, Origin::Param(param) if param.attrs.marks.contains(Marks::BYREF));
+        Some((space, if is_byref || ty.vector_len().is_some() { Release::MAX } else { since }))
     }
 
     pub fn assumption(&self, kind: Assumed) -> Option<(u32, Release)> {

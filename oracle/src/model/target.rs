@@ -132,7 +132,7 @@ pub enum Assumed {
     Alloca,
     /// Of a function that is not a kernel.
     ByvalArgument,
-    /// One that is not `byval` or `byref`.
+    /// One that is not `byval`.
     KernelArgument,
     #[serde(rename = "loaded_from")]
     LoadedFrom(u32),
@@ -153,6 +153,8 @@ pub struct TargetIntrinsic {
     pub casts_or_null: bool,
     #[serde(default)]
     pub pure: bool,
+    /// The space that its first argument has to be in.
+    pub points_into: Option<u32>,
     /// The only spaces that its flat arguments may move to.
     pub spaces: Option<Vec<u32>>,
 }
@@ -198,7 +200,11 @@ impl Target {
         let mentioned = (self.stack.iter().chain(&self.other_spaces_like))
             .chain(self.spaces.iter().flat_map(|space| &space.casts_with))
             .chain(self.assumptions.iter().map(|assumption| &assumption.space))
-            .chain(self.intrinsics.iter().flat_map(|it| it.tests.iter().chain(it.spaces.iter().flatten())));
+            .chain(
+                self.intrinsics
+                    .iter()
+                    .flat_map(|it| it.tests.iter().chain(&it.points_into).chain(it.spaces.iter().flatten())),
+            );
         for number in mentioned {
             ensure!(numbers().contains(number), "space {number} is mentioned but has no [[space]] entry");
         }

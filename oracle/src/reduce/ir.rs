@@ -7,6 +7,7 @@ use itertools::Itertools;
 use smol_str::SmolStr;
 
 use super::Shrink;
+use super::ir_weight::weight;
 use crate::generate::ir::IrCase;
 use crate::ir::{
     self, Access, Attrs, Binary, BlockId, Cast, Cfg, Edit, Flags, Function, Inst, Op, Operand, Position, Predicate,
@@ -16,6 +17,9 @@ use crate::model::{Platform, pipeline};
 
 /// Above this size only deletions are tried: the others number a dozen for each instruction.
 const LARGE: usize = 48;
+
+/// The integer that a constant pointer is made from if it can be.
+pub const PLAINEST_ADDRESS: u128 = 4096;
 
 pub enum Change {
     Edits(Vec<Edit>),
@@ -48,7 +52,9 @@ impl Shrink for IrCase {
                 let mut function = self.function.clone();
                 edits.iter().for_each(|edit| function.apply(edit));
                 let is_token = |param: &ir::Param| param.ty == Type::token();
-                (ir::verify(&function).is_ok() && !function.params.iter().any(is_token)).then(|| {
+                let is_lighter =
+                    || weight(&self.config.platform, &function) < weight(&self.config.platform, &self.function);
+                (ir::verify(&function).is_ok() && !function.params.iter().any(is_token) && is_lighter()).then(|| {
                     function.rename();
                     self.with(function)
                 })
@@ -62,6 +68,12 @@ struct Edits<'a> {
     platform: &'a Platform,
     cfg: Cfg,
     list: Vec<Vec<Edit>>,
+}
+
+/// The space that a bug is shown in if it can be: the first writable window.
+pub fn usual_space(platform: &Platform) -> Option<u32> {
+    let mut spaces = platform.target.spaces.iter().filter(|space| space.casts_with_flat && !space.read_only);
+    spaces.find(|space| space.window.is_some() && Some(space.number) != platform.target.stack).map(|space| space.number)
 }
 
 fn plain_load(address: &Operand) -> Inst {
@@ -78,15 +90,15 @@ impl Edits<'_> {
     }
 
     fn replace(&mut self, at: Position, inst: Inst) {
-        if (Inst { result: self.function[at].result, ..inst.clone() }) != self.function[at] {
-            self.offer(Edit::Replace(at, Box::new(inst)));
-        }
+        self.offer(Edit::Replace(at, Box::new(inst)));
     }
 
     fn change(&mut self, at: Position, change: impl FnOnce(&mut Inst)) {
         let mut inst = self.function[at].clone();
         change(&mut inst);
-        self.replace(at, inst);
+        if inst != self.function[at] {
+            self.replace(at, inst);
+        }
     }
 
     fn is_flat(&self, ty: &Type) -> bool {
@@ -101,15 +113,7 @@ impl Edits<'_> {
         if spaces.is_empty() {
             spaces.extend(self.platform.target.assumptions.iter().map(|assumption| assumption.space));
         }
-        spaces.into_iter().chain(self.usual_space()).unique().collect()
-    }
-
-    /// The space that a bug is shown in if it can be: the first writable window.
-    fn usual_space(&self) -> Option<u32> {
-        let mut spaces = self.platform.target.spaces.iter().filter(|space| space.casts_with_flat && !space.read_only);
-        spaces
-            .find(|space| space.window.is_some() && Some(space.number) != self.platform.target.stack)
-            .map(|space| space.number)
+        spaces.into_iter().chain(usual_space(self.platform)).unique().collect()
     }
 
     /// Runs of instructions from the end, halving in length down to one.
@@ -136,7 +140,9 @@ impl Edits<'_> {
         }
         for (block, body) in (0 as BlockId..).zip(&function.blocks) {
             let (at, successors) = (function.terminator(block), body.successors());
-            if function[at].op != Op::Ret {
+            if function[at].op == Op::Ret {
+                self.list.extend((function.blocks.len() > 1).then(|| vec![Edit::Flatten(block)]));
+            } else {
                 self.list.extend([pruned(Edit::Jump(block, None)), vec![Edit::Jump(block, None)]]);
             }
             if successors.len() > 1 {
@@ -188,25 +194,12 @@ impl Edits<'_> {
         {
             self.offer(Edit::Forward(at, value.clone()));
         }
-        let is_plain_cast = inst.op == Op::Cast(Cast::AddrSpaceCast)
-            && definition(&inst.args[0]).is_none()
-            && !inst.args[0].is_constant();
-        if let Some(local) = inst.result.filter(|_| self.is_flat(&inst.ty) && !is_plain_cast) {
-            for space in self.spaces() {
-                // The new cast goes to the top of the entry block, which moves what is there.
-                self.list.push(vec![Edit::Remove(vec![at]), Edit::SetAll(local, Source::CastParam(space))]);
-            }
+        if let Some(local) = inst.result.filter(|_| self.is_flat(&inst.ty)) {
+            let recast = |space| vec![Edit::Remove(vec![at]), Edit::SetAll(local, Source::CastParam(space))];
+            self.list.extend(self.spaces().into_iter().map(recast));
         }
-        if !matches!(inst.op, Op::Cast(Cast::AddrSpaceCast) | Op::Gep(_))
-            || !self.is_flat(&inst.ty)
-            || inst.ty != inst.args[0].ty
-        {
-            for pointer in pointers().filter(|pointer| pointer.ty.vector_len().is_none()) {
-                let load = plain_load(pointer);
-                if inst.op != load.op || inst.ty != load.ty || !inst.flags.is_empty() {
-                    self.offer(Edit::Replace(at, Box::new(load)));
-                }
-            }
+        for pointer in pointers().filter(|pointer| pointer.ty.vector_len().is_none()) {
+            self.replace(at, plain_load(pointer));
         }
         for source in pointers().filter(|pointer| pointer.ty == inst.ty) {
             self.replace(at, plain_gep(source));
@@ -302,10 +295,16 @@ impl Edits<'_> {
             if operand.is_constant() && is_pointer {
                 sources.extend(self.spaces().into_iter().filter(|_| self.is_flat(&operand.ty)).map(Source::CastParam));
                 sources.extend(matches!(operand.value, Value::Expr(_)).then_some(Source::Unfolded));
-                sources.extend(
-                    (operand.value != Value::Bits(0)).then(|| Source::Value(Operand::zero(operand.ty.clone()))),
-                );
+                sources.push(Source::Value(Operand::zero(operand.ty.clone())));
                 sources.extend(simpler_constants(operand).into_iter().map(Source::Value));
+                let integer = Operand::expr(Inst::cast(
+                    Cast::IntToPtr,
+                    Operand::new(Type::Int(64), Value::Bits(PLAINEST_ADDRESS)),
+                    operand.ty.clone(),
+                ));
+                let is_from_integer =
+                    matches!(&operand.value, Value::Expr(expr) if expr.op == Op::Cast(Cast::IntToPtr));
+                sources.extend(is_from_integer.then_some(Source::Value(integer)));
             }
             self.list.extend(sources.into_iter().map(|source| vec![Edit::Set(at, index, source)]));
         }
@@ -330,11 +329,13 @@ impl Edits<'_> {
                 self.spaces().into_iter().map(|space| vec![Edit::SetAll(param.local, Source::CastParam(space))]),
             );
         }
-        if let Some(usual) = self.usual_space() {
+        let has_alloca =
+            |space| function.insts().any(|inst| matches!(inst.op, Op::Alloca(..)) && inst.ty == Type::Ptr(space));
+        if let Some(usual) = usual_space(self.platform) {
             self.list.extend(
                 self.spaces()
                     .into_iter()
-                    .filter(|space| *space != usual)
+                    .filter(|space| *space != usual && !has_alloca(*space))
                     .map(|space| vec![Edit::MoveSpace(space, usual)]),
             );
         }

@@ -3,6 +3,7 @@
 //! The result is a local minimum: no single edit keeps the failure. It is deterministic.
 
 mod ir;
+mod ir_weight;
 mod probe;
 
 use std::hash::{BuildHasher, Hash};
@@ -20,7 +21,7 @@ pub trait Shrink: Sized + Hash {
     type Edit;
 
     /// The edits to try, boldest first. Each makes the case simpler or more canonical, so that variants of one bug end
-    /// in one form.
+    /// in one form. No chain of them may be endless.
     fn edits(&self) -> Vec<Self::Edit>;
 
     /// The edited case, unless it would be invalid.
@@ -49,8 +50,20 @@ pub fn reduce<C: Shrink>(
             (next, progressed) = (0, false);
             continue;
         };
-        let outcomes = test(&candidates)?.into_iter().enumerate();
-        let kept = outcomes.filter_map(|(index, new)| Some((index, new?))).find(|(_, new)| is_as_good(new, &failure));
+        let mut kept = None;
+        for (index, outcome) in test(&candidates)?.into_iter().enumerate() {
+            let is_good = |new: &Failure| is_as_good(new, &failure);
+            // A batch is not verified first, and its cases share constants.
+            let alone = if candidates.len() > 1 && outcome.as_ref().is_some_and(is_good) {
+                test(&candidates[index..=index])?.pop().flatten()
+            } else {
+                outcome
+            };
+            if let Some(new) = alone.filter(is_good) {
+                kept = Some((index, new));
+                break;
+            }
+        }
         let settled = kept.as_ref().map_or(candidates.len(), |(index, _)| index + 1);
         tried.extend(candidates[..settled].iter().map(|candidate| FxBuildHasher.hash_one(candidate)));
         match kept {

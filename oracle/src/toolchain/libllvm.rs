@@ -7,6 +7,7 @@ use std::path::Path;
 use std::ptr::null_mut;
 
 use anyhow::{Context, Result};
+use itertools::Itertools;
 use libloading::Library;
 use rustc_hash::FxHashMap;
 
@@ -61,6 +62,12 @@ c_api! {
     LLVMIsDeclaration: fn(Ref) -> c_int;
     LLVMGetValueName2: fn(Ref, *mut usize) -> Text;
     LLVMDeleteFunction: fn(Ref);
+    LLVMGetFirstUse: fn(Ref) -> Ref;
+    LLVMGetNextUse: fn(Ref) -> Ref;
+    LLVMGetUser: fn(Ref) -> Ref;
+    LLVMIsAInstruction: fn(Ref) -> Ref;
+    LLVMGetInstructionParent: fn(Ref) -> Ref;
+    LLVMGetBasicBlockParent: fn(Ref) -> Ref;
     LLVMPrintModuleToString: fn(Ref) -> *mut c_char;
     LLVMDisposeMessage: fn(*mut c_char);
 }
@@ -151,10 +158,13 @@ impl Llvm {
                     CStr::from_ptr((api.LLVMGetErrorMessage)(error)).to_string_lossy().into_owned(),
                 ));
             }
-            let broken = match care {
-                Care::Batch => self.delete_broken_functions(module),
-                _ => self.verify(module).map(|()| Vec::new()).map_err(Reply::Broken)?,
-            };
+            let mut broken = Vec::new();
+            if let Err(words) = self.verify(module) {
+                broken = if care == Care::Batch { self.delete_broken_functions(module) } else { Vec::new() };
+                if broken.is_empty() || self.verify(module).is_err() {
+                    return Err(Reply::Broken(words));
+                }
+            }
             Ok(Reply::Rewritten { echo, text: self.take((api.LLVMPrintModuleToString)(module)), broken })
         }
     }
@@ -195,30 +205,31 @@ impl Llvm {
         if broken { Err(words.trim().to_owned()) } else { Ok(()) }
     }
 
-    /// Returns their names. Printing a broken function could crash.
+    /// Returns their names. Printing a broken function could crash. A broken declaration is blamed on its callers.
     unsafe fn delete_broken_functions(&self, module: Ref) -> Vec<String> {
         let api = &self.api;
+        let present = |it: Ref| (!it.is_null()).then_some(it);
         unsafe {
-            if (api.LLVMVerifyModule)(module, RETURN_STATUS, null_mut()) == 0 {
-                return Vec::new();
-            }
-            let present = |function: Ref| (!function.is_null()).then_some(function);
-            let functions = std::iter::successors(present((api.LLVMGetFirstFunction)(module)), |it| {
-                present((api.LLVMGetNextFunction)(*it))
-            });
-            let defined: Vec<Ref> = functions.filter(|function| (api.LLVMIsDeclaration)(*function) == 0).collect();
-            let mut broken: Vec<Ref> =
-                defined.iter().copied().filter(|it| (api.LLVMVerifyFunction)(*it, RETURN_STATUS) != 0).collect();
-            // Where the fault is outside every body, each function is a suspect.
-            if broken.is_empty() {
-                broken = defined;
-            }
+            let list = |first: Ref, next: unsafe extern "C" fn(Ref) -> Ref| {
+                std::iter::successors(present(first), move |it| present(next(*it)))
+            };
+            let functions = list((api.LLVMGetFirstFunction)(module), api.LLVMGetNextFunction);
+            let broken = functions.filter(|function| (api.LLVMVerifyFunction)(*function, RETURN_STATUS) != 0);
+            let (declared, defined): (Vec<Ref>, Vec<Ref>) =
+                broken.partition(|function| (api.LLVMIsDeclaration)(*function) != 0);
+            let uses = declared.iter().flat_map(|function| list((api.LLVMGetFirstUse)(*function), api.LLVMGetNextUse));
+            let calls = uses.filter_map(|it| present((api.LLVMIsAInstruction)((api.LLVMGetUser)(it))));
+            let callers = calls
+                .filter_map(|call| present((api.LLVMGetInstructionParent)(call)))
+                .map(|block| (api.LLVMGetBasicBlockParent)(block));
+            let doomed: Vec<Ref> =
+                defined.into_iter().chain(callers).chain(declared.iter().copied()).unique().collect();
             let delete = |function: Ref| {
                 let name = CStr::from_ptr((api.LLVMGetValueName2)(function, &mut 0)).to_string_lossy().into_owned();
                 (api.LLVMDeleteFunction)(function);
                 name
             };
-            broken.into_iter().map(delete).collect()
+            doomed.into_iter().map(delete).collect()
         }
     }
 }

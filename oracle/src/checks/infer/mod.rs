@@ -17,7 +17,7 @@ use crate::findings::{CheckName, Triggered};
 use crate::generate::Dice;
 use crate::generate::ir::{Config, IrCase, generate};
 use crate::ir::print_module;
-use crate::judge::{Failure, Judged, Kind, Verdict};
+use crate::judge::{Failure, Family, Judged, Kind, Verdict};
 use crate::model::machine::Effort;
 use crate::model::{Platform, Release, Target, pipeline};
 use crate::toolchain::batch::Batch;
@@ -32,6 +32,9 @@ const CASE_BYTES: usize = 384;
 
 /// About a dozen inputs for a case of the usual size.
 const SCREENING: Effort = Effort { steps: 300, witness: false };
+
+/// Enough to keep a witness in sight while its inputs change places.
+const REDUCING_STEPS: u64 = 2000;
 
 /// A module holds at most this many cases.
 const LARGEST_BATCH: usize = 1024;
@@ -143,8 +146,20 @@ impl Infer {
         IrCase { function: generate(dice, config, self.releases.clone()), config: config.clone(), passes }
     }
 
+    fn judge_with(&self, engine: &mut Box<dyn Engine>, cases: &[IrCase], effort: Effort) -> Result<Vec<Judged>> {
+        let module_of = |index: &usize| (Arc::as_ptr(&cases[*index].config), &cases[*index].passes);
+        let order = (0..cases.len()).sorted_by_key(module_of).collect_vec();
+        let mut verdicts = Vec::with_capacity(cases.len());
+        for group in order.chunk_by(|a, b| module_of(a) == module_of(b)).flat_map(|group| group.chunks(LARGEST_BATCH)) {
+            let judged =
+                self.judge_together(&mut **engine, &group.iter().map(|index| &cases[*index]).collect_vec(), effort)?;
+            verdicts.extend(group.iter().zip(judged));
+        }
+        Ok(verdicts.into_iter().sorted_by_key(|(index, _)| **index).map(|(_, judged)| judged).collect())
+    }
+
     /// Judges cases that can share a module.
-    fn judge_together(&self, engine: &mut dyn Engine, cases: &[&IrCase]) -> Result<Vec<Judged>> {
+    fn judge_together(&self, engine: &mut dyn Engine, cases: &[&IrCase], effort: Effort) -> Result<Vec<Judged>> {
         static NAMES: LazyLock<Vec<&str>> =
             LazyLock::new(|| (0..LARGEST_BATCH).map(|index| &*format!("case.{index}").leak()).collect());
         let (platform, settings) = (&cases[0].config.platform, Settings::of_passes(cases[0].passes.clone()));
@@ -156,7 +171,7 @@ impl Infer {
         let mut verdicts = vec![Judged::from(Verdict::Undecided("the compiler gave no answer".into())); cases.len()];
         let rewriter = self.modules.rewriter(&settings);
         let answer = &mut |index: usize, answer: crate::toolchain::batch::Answer| {
-            verdicts[index] = module::judge_answer(platform, cases[index].program(), answer, rewriter, SCREENING);
+            verdicts[index] = module::judge_answer(platform, cases[index].program(), answer, rewriter, effort);
         };
         Batch { engine, settings: &settings, care: Care::Batch, names: &NAMES, module: &module, answer }
             .run(&(0..cases.len()).collect_vec())?;
@@ -210,14 +225,16 @@ impl Check for Infer {
     }
 
     fn judge(&self, engine: &mut Self::Session, cases: &[IrCase]) -> Result<Vec<Judged>> {
-        let module_of = |index: &usize| (Arc::as_ptr(&cases[*index].config), &cases[*index].passes);
-        let order = (0..cases.len()).sorted_by_key(module_of).collect_vec();
-        let mut verdicts = Vec::with_capacity(cases.len());
-        for group in order.chunk_by(|a, b| module_of(a) == module_of(b)).flat_map(|group| group.chunks(LARGEST_BATCH)) {
-            let judged = self.judge_together(&mut **engine, &group.iter().map(|index| &cases[*index]).collect_vec())?;
-            verdicts.extend(group.iter().zip(judged));
-        }
-        Ok(verdicts.into_iter().sorted_by_key(|(index, _)| **index).map(|(_, judged)| judged).collect())
+        self.judge_with(engine, cases, SCREENING)
+    }
+
+    fn judge_for(&self, engine: &mut Self::Session, cases: &[IrCase], family: &Family) -> Result<Vec<Judged>> {
+        let needs_execution = matches!(family, Family::Unsound | Family::Contested(_));
+        self.judge_with(
+            engine,
+            cases,
+            Effort { steps: if needs_execution { REDUCING_STEPS } else { 0 }, witness: false },
+        )
     }
 
     fn reproducer(&self, case: &IrCase, failure: Option<&Failure>) -> Reproducer {

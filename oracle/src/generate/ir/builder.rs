@@ -215,10 +215,7 @@ impl<'a, 'd> Builder<'a, 'd> {
     /// A pointer to access: nearly always flat, and nearly always no riskier than `risk`.
     pub fn address(&mut self, ty: Type, risk: Risk) -> Operand {
         let specific = |it: &Defined| matches!(it.operand.ty, Type::Ptr(_)) && it.risk <= risk;
-        let special = match self.dice.below(32) {
-            31 => Some(self.pointer(ty.clone())),
-            28..=30 => self.named_constant(&ty),
-            26 | 27 if ty.vector_len().is_none() => self.recent(specific),
+        let special = match self.dice.below(96) { 95 => Some(self.pointer(ty.clone())), 86..=94 => self.named_constant(&ty), 80..=85 if ty.vector_len().is_none() => self.recent(specific),
             _ => None,
         };
         special.unwrap_or_else(|| self.pointer_within(ty, risk))
@@ -226,7 +223,7 @@ impl<'a, 'd> Builder<'a, 'd> {
 
     /// Whether to write to memory. Where the main space is read-only, a write would make nearly every run undefined.
     pub fn may_write(&mut self) -> bool {
-        !self.platform.space(self.main).is_some_and(|space| space.read_only) || self.dice.one_in(32)
+        !self.platform.space(self.main).is_some_and(|space| space.read_only) || self.dice.one_in(200)
     }
 
     /// An integer, or a vector of them: one of `constants`, or a variable of which some bits may be known.

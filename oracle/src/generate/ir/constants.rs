@@ -58,7 +58,11 @@ impl Builder<'_, '_> {
         let variable = |space| Operand::new(Type::Ptr(space), Value::Global(variable_name(space)));
         match ty.space() {
             Some(space) if *ty != self.flat() || self.sometimes(Swarm::GENERIC_SOURCES, 3) => variable(space),
-            _ => Operand::expr(Inst::cast(Cast::AddrSpaceCast, variable(self.space()), ty.clone())),
+            _ => Operand::expr(Inst::cast(
+                Cast::AddrSpaceCast,
+                variable(if self.dice.one_in(4) { self.space() } else { self.main }),
+                ty.clone(),
+            )),
         }
     }
 
@@ -100,7 +104,16 @@ impl Builder<'_, '_> {
                 }
                 Inst::cast(Cast::IntToPtr, integer, ty.clone())
             }
-            _ => Inst::cast(Cast::AddrSpaceCast, self.inner(&other, depth, named), ty.clone()),
+            _ => {
+                let inner = self.inner(&other, depth, named);
+                // LLVM's parser would fold a cast on into a third space, before any pass could see it.
+                let mut spaces = Vec::new();
+                inner.visit(&mut |part| spaces.extend(part.ty.space().filter(|_| part.ty != self.flat())));
+                if *ty != self.flat() && spaces.iter().any(|space| Some(*space) != ty.space()) {
+                    return self.variable_address(ty);
+                }
+                Inst::cast(Cast::AddrSpaceCast, inner, ty.clone())
+            }
         };
         Operand::expr(inst)
     }

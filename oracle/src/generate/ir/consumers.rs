@@ -104,7 +104,7 @@ impl Builder<'_, '_> {
         };
         match self.dice.below(8) {
             // A callee is in the program's space, which is 0.
-            5 if self.platform.flat() == 0 => {
+            5 if self.platform.flat() == 0 && !pointer.is_constant() => {
                 self.emit(with_callee(Callee::Pointer, vec![pointer.clone(), pointer], 1))
             }
             6 => self.emit(with_callee(Callee::Asm("asm sideeffect \"\", \"r\"".into()), vec![pointer], 1)),

@@ -55,9 +55,8 @@ impl Builder<'_, '_> {
         }
         self.sketch();
         let cfg = Cfg::of(&self.function);
-        let unreachable = (0..self.function.blocks.len() as BlockId).filter(|block| !cfg.is_reachable(*block));
-        let order: SmallVec<[BlockId; 16]> = cfg.order.iter().copied().chain(unreachable).collect();
-        let operations = (6 + self.dice.below(10)).div_ceil(order.len());
+        let order: SmallVec<[BlockId; 16]> = cfg.all_blocks().collect();
+        let operations = (4 + self.dice.below(9)).div_ceil(order.len());
         for &block in &order {
             self.fill(&cfg, block, operations);
         }
@@ -189,7 +188,8 @@ impl Builder<'_, '_> {
         let phis = if edges > 1 { 1 + self.dice.below(4) / 3 } else { usize::from(edges == 1 && self.dice.one_in(4)) };
         for _ in 0..phis {
             let ty = if self.dice.one_in(12) { Type::Ptr(self.main) } else { self.flat_shape() };
-            self.emit(Inst::new(ty, Op::Phi, Vec::new()));
+            let (phi, is_wild) = (self.emit(Inst::new(ty, Op::Phi, Vec::new())), self.dice.one_in(3));
+            self.mark(phi, if is_wild { Risk::Wild } else { Risk::Tame });
         }
         let pad = sketched.pop().map(|pad| {
             let is_catchswitch = |operand: &Operand| operand.ty == Type::token();
@@ -300,19 +300,20 @@ impl Builder<'_, '_> {
         for index in 0..self.function.blocks[block as usize].insts.iter().take_while(|inst| inst.op == Op::Phi).count()
         {
             let at = Position { block, index: index as u32 };
-            let ty = self.function[at].ty.clone();
+            let Some(own) = self.function[at].operand() else { continue };
             for &from in cfg.predecessors(block) {
                 let phi = &self.function[at];
                 let repeated =
                     phi.labels.iter().position(|label| *label == from).map(|earlier| phi.args[earlier].clone());
-                let value = repeated.unwrap_or_else(|| self.incoming(cfg, ty.clone(), from, block));
+                let value = repeated.unwrap_or_else(|| self.incoming(cfg, &own, from, block));
                 self.function[at].args.push(value);
                 self.function[at].labels.push(from);
             }
         }
     }
 
-    fn incoming(&mut self, cfg: &Cfg, ty: Type, from: BlockId, to: BlockId) -> Operand {
+    fn incoming(&mut self, cfg: &Cfg, phi: &Operand, from: BlockId, to: BlockId) -> Operand {
+        let (ty, risk) = (phi.ty.clone(), if self.dice.one_in(16) { Risk::Wild } else { self.risk(phi) });
         self.enter(cfg, from, Some(to));
         let is_flat = ty.space() == Some(self.platform.flat());
         let assumed = self
@@ -322,10 +323,11 @@ impl Builder<'_, '_> {
             .find(|it| it.ty == ty && it.as_local().is_some_and(|local| self.scope.contains(&local)));
         let special = match assumed.cloned() {
             Some(assumed) if !self.dice.one_in(3) => Some(assumed),
-            _ if is_flat && self.dice.one_in(4) => self.constant(&ty),
+            _ if is_flat && risk == Risk::Wild && self.dice.one_in(2) => self.constant(&ty),
+            _ if is_flat && self.dice.one_in(6) => self.named_constant(&ty),
             _ => None,
         };
-        let risk = if self.dice.one_in(8) { Risk::Wild } else { Risk::Tame };
+
         special.or_else(|| self.recent(|it| it.operand.ty == ty && it.risk <= risk)).unwrap_or_else(|| {
             // Nothing can come before a `catchswitch`, so a new value goes into the entry block.
             self.enter(cfg, 0, None);

@@ -67,12 +67,15 @@ impl<'a> Builder<'a, '_> {
         let address = match kind {
             0 => self.address(self.flat(), Risk::Misaligned),
             // Before 23 these take a pointer of space 0 only.
-            3 if self.platform.flat() == 0 => self.pointer_within(self.flat(), Risk::Misaligned),
+            3 if (self.platform.flat() == 0 && self.until(22)) || self.since(23) => {
+                self.pointer_within(self.flat(), Risk::Misaligned)
+            }
             3 => return,
             _ => self.address(self.flat_vector(), Risk::Misaligned),
         };
         let (data, mask) = (self.data(ty.clone(), &address), self.variable(Type::BOOL.repeated(Some(LANES))));
-        let name = if kind == 3 { mangled(stem, &[&ty]) } else { mangled(stem, &[&ty, &address.ty]) };
+        let name =
+            if kind == 3 && !self.since(23) { mangled(stem, &[&ty]) } else { mangled(stem, &[&ty, &address.ty]) };
         // From 22 the alignment is an attribute. That release still reads the older form.
         let align = (kind != 3 && !self.since(22)).then(|| i32_of(1));
         let inst = match is_read {
@@ -120,7 +123,10 @@ impl<'a> Builder<'a, '_> {
     }
 
     pub fn target_intrinsic(&mut self) {
-        let Some(intrinsic) = self.pick_intrinsic(|_| true) else { return };
+        let (map, main) = (&self.platform.maps[0], self.main);
+        let holds_main =
+            |space| map.place(space).zip(map.place(main)).is_some_and(|(outer, inner)| map.encloses(outer, inner));
+        let Some(intrinsic) = self.pick_intrinsic(|it| it.points_into.is_none_or(holds_main)) else { return };
         let mut inst = intrinsic.call.inst.clone();
         for hole in inst.args.iter_mut().filter(|operand| operand.value == Value::Poison) {
             *hole = if hole.ty == self.flat() { self.pointer(self.flat()) } else { self.variable(hole.ty.clone()) };
@@ -139,8 +145,13 @@ impl<'a> Builder<'a, '_> {
         };
         let flat = self.flat();
         let recent = self.recent(|it| it.operand.ty == flat && (it.edge.is_some() || it.risk == Risk::Tame));
-        let pointer =
-            recent.filter(|it| is_opaque(self, it) || self.dice.one_in(8)).unwrap_or_else(|| self.param(flat));
+        // A kernel's arguments are global, whatever is assumed.
+        let recent = recent.filter(|it| {
+            !self.has(Swarm::KERNEL) || self.function.params.iter().all(|param| Some(param.local) != it.as_local())
+        });
+        let pointer = recent
+            .filter(|it| is_opaque(self, it) || self.dice.one_in(16))
+            .unwrap_or_else(|| if self.has(Swarm::KERNEL) { self.opaque(flat) } else { self.param(flat) });
         let tested = if self.dice.one_in(6) { self.gep_from(pointer.clone()) } else { pointer.clone() };
         let main = self.main;
         let test = |builder: &mut Self, fits: &dyn Fn(u32) -> bool| {

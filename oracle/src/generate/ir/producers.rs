@@ -36,6 +36,8 @@ impl Builder<'_, '_> {
         };
         let source = source.unwrap_or_else(|| self.variable(specific));
         let result = self.emit(Inst::cast(Cast::AddrSpaceCast, source.clone(), ty));
+        let is_stray_read_only = space != self.main && self.platform.space(space).is_some_and(|it| it.read_only);
+        let result = self.mark(result, if is_stray_read_only { Risk::Wild } else { Risk::Tame });
         self.with_risk_of(result, &[source])
     }
 
@@ -148,7 +150,7 @@ impl Builder<'_, '_> {
         let condition = self.variable(Type::BOOL.repeated(lanes));
         let arms = [self.partner(ty.clone()), self.partner(ty.clone())];
         let result = self.emit(Inst::new(ty, Op::Select, vec![condition, arms[0].clone(), arms[1].clone()]));
-        if arms.iter().all(Operand::is_constant) {
+        if arms.iter().all(Operand::is_constant) || !self.dice.one_in(4) {
             self.with_risk_of(result, &arms);
         }
     }

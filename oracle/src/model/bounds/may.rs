@@ -136,9 +136,14 @@ impl<'a> May<'a> {
                     let holds = |id: u8| platform.maps.iter().all(|map| map.contains(&map[id], address as u64));
                     spaces.filter(|(id, _)| holds(*id)).fold(0, |spaces, (id, _)| spaces | 1 << id)
                 }
+                // What another constant comes to is left to execution.
+                _ if inttoptr.args[0].is_constant() => ANY,
                 _ => 0,
             };
         };
+        if inttoptr.args[0].is_constant() {
+            return ANY;
+        }
         let from = trip.pointer.ty.space().unwrap_or_default();
         let is_flat_address = platform.maps.iter().all(|map| map.place(from).is_none_or(|place| place.base == 0));
         let keeps_all_bits = inttoptr.args[0].ty.int_bits() >= Some(platform.layout.pointer_bits(from));

@@ -8,6 +8,8 @@ mod known_bits;
 mod may;
 mod must;
 
+use std::cell::OnceCell;
+
 pub use may::May;
 pub use must::{Link, Must};
 
@@ -20,6 +22,7 @@ pub struct Graph<'a> {
     function: &'a Function,
     cfg: Cfg,
     origins: Vec<Option<Origin<'a>>>,
+    early_use: OnceCell<bool>,
 }
 
 /// A flat pointer that is used as an address or is compared.
@@ -48,7 +51,7 @@ impl<'a> Access<'a> {
 
 impl<'a> Graph<'a> {
     pub fn new(platform: &'a Platform, function: &'a Function) -> Self {
-        Self { platform, function, cfg: Cfg::of(function), origins: function.origins() }
+        Self { platform, function, cfg: Cfg::of(function), origins: function.origins(), early_use: OnceCell::new() }
     }
 
     /// The accesses in reachable blocks, in the order of the text.
@@ -80,12 +83,21 @@ impl<'a> Graph<'a> {
 
     /// Every pointer among the locals, definitions before their uses except round loops and in unreachable blocks.
     fn pointers(&self) -> Vec<(Local, Origin<'a>)> {
-        let unreachable = (0..self.function.blocks.len() as u32).filter(|block| !self.cfg.is_reachable(*block));
-        let blocks = self.cfg.order.iter().copied().chain(unreachable);
-        let results =
-            blocks.flat_map(|block| &self.function.blocks[block as usize].insts).map(|inst| (&inst.ty, inst.result));
+        let results = self
+            .cfg
+            .all_blocks()
+            .flat_map(|block| &self.function.blocks[block as usize].insts)
+            .map(|inst| (&inst.ty, inst.result));
         let locals = self.function.params.iter().map(|param| (&param.ty, Some(param.local))).chain(results);
         locals.filter_map(|(ty, local)| Some((ty.space().and(local)?, self.origins[local? as usize]?))).collect()
+    }
+
+    /// Whether any pointer is used above its definition in the text, as happens round a loop.
+    fn uses_a_pointer_early(&self) -> bool {
+        let is_later = |at: Position, operand: &Operand| matches!(self.origin(operand), Some(Origin::Inst(defined, _)) if defined >= at);
+        let uses_early =
+            |(at, inst): (Position, &Inst)| inst.args.iter().any(|it| it.ty.space().is_some() && is_later(at, it));
+        *self.early_use.get_or_init(|| self.function.positioned().any(uses_early))
     }
 
     fn round_trip(&self, inttoptr: &'a Inst) -> Option<RoundTrip<'a>> {

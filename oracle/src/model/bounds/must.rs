@@ -104,8 +104,12 @@ impl<'a> Must<'a> {
     fn step_of(&self, operand: &'a Operand) -> Step<'a> {
         match (&operand.value, self.graph.origin(operand)) {
             (_, Some(origin)) => self.step(origin),
-            // LLVM folds other expressions as it reads them, to something that need not be in any space.
-            (Value::Expr(expr), _) if is_address_in_variable(operand) => self.step_through(expr),
+            // LLVM folds some other expressions as it reads them. It rebuilds the rest whenever it rewrites a cast inside
+            // them, so that following them depends on the order of their uses.
+            (Value::Expr(expr), _) if expr.op == Op::Cast(Cast::AddrSpaceCast) && is_in_variable(&expr.args[0]) => {
+                self.step_through(expr)
+            }
+            (Value::Expr(_), _) => Step::Stops("whether this constant is followed depends on the pass's order of work"),
             (Value::Global(_), _) => Step::Stops("a variable in the generic space"),
             _ => Step::Stops("a constant that names no space"),
         }
@@ -156,25 +160,38 @@ impl<'a> Must<'a> {
     fn round_trip_step(&self, trip: &RoundTrip<'a>) -> Step<'a> {
         let platform = self.graph.platform;
         let facts = |pointer: &Operand| platform.space(pointer.ty.space()?);
-        let Some((op, other)) = trip.logic else {
-            return match facts(trip.pointer) {
-                _ if trip.pointer.is_constant() => Step::Stops("a constant that names no space"),
-                None if self.graph.is_flat(trip.pointer) => Step::Follows(std::slice::from_ref(trip.pointer)),
-                Some(space) if space.noop_cast => self.cast_step(trip.pointer),
-                _ => Step::Stops("the target does not call this pair of casts a no-op"),
+        if trip.logic.is_none() && !self.graph.is_flat(trip.pointer) {
+            let is_noop = !trip.pointer.is_constant() && facts(trip.pointer).is_some_and(|space| space.noop_cast);
+            return if is_noop {
+                self.cast_step(trip.pointer)
+            } else {
+                Step::Stops("the target does not call this pair of casts a no-op")
             };
-        };
+        }
+        // The pass does not come back to an `inttoptr` when it learns more of the pointer behind it. It has learnt all
+        // there is only if that pointer is a cast, and the text defines each pointer before it uses it.
         let cast = self.graph.origin(trip.pointer).and_then(|_| self.graph.definition(trip.pointer));
-        let cast = cast.filter(|inst| inst.op == Op::Cast(Cast::AddrSpaceCast) && self.graph.is_flat(trip.pointer));
-        match cast.and_then(|cast| facts(&cast.args[0])).and_then(|space| Some((space.number, space.preserved_mask?))) {
-            Some((_, mask)) if self.release < mask.since => Step::Stops("this release has no preserved mask"),
-            Some((space, mask)) if self.graph.changed_bits(op, other).bits & !u128::from(mask.bits) == 0 => {
-                Step::Is(space, "only bits inside its preserved mask change")
+        let Some(cast) =
+            cast.filter(|inst| inst.op == Op::Cast(Cast::AddrSpaceCast) && self.graph.is_flat(trip.pointer))
+        else {
+            return Step::Stops("only a cast itself is sure to be followed through an integer");
+        };
+        let preserved = facts(&cast.args[0]).and_then(|space| Some((space.number, space.preserved_mask?)));
+        match (trip.logic, preserved) {
+            (Some(_), None) => Step::Stops("the space has no preserved mask"),
+            (Some(_), Some((_, mask))) if self.release < mask.since => {
+                Step::Stops("this release has no preserved mask")
             }
-            Some(_) => Step::Stops("bits outside the preserved mask can change"),
-            None => {
-                Step::Stops("only a cast from a space with a preserved mask is followed through `and`, `or` and `xor`")
+            (Some((op, other)), Some((_, mask)))
+                if self.graph.changed_bits(op, other).bits & !u128::from(mask.bits) != 0 =>
+            {
+                Step::Stops("bits outside the preserved mask can change")
             }
+            _ if self.graph.uses_a_pointer_early() => {
+                Step::Stops("whether it is followed through an integer depends on the pass's order of work")
+            }
+            (Some(_), Some((space, _))) => Step::Is(space, "only bits inside its preserved mask change"),
+            (None, _) => self.cast_step(&cast.args[0]),
         }
     }
 
@@ -288,16 +305,12 @@ fn writes(access: &Access) -> bool {
     }
 }
 
-/// Whether a constant is GEPs around at most one cast of a variable's address.
-fn is_address_in_variable(operand: &Operand) -> bool {
-    fn casts(operand: &Operand) -> Option<u32> {
-        match &operand.value {
-            Value::Global(_) => Some(0),
-            Value::Expr(expr) if expr.op == Op::Cast(Cast::AddrSpaceCast) => Some(casts(&expr.args[0])? + 1),
-            Value::Expr(expr) if matches!(expr.op, Op::Gep(_)) => casts(&expr.args[0])
-                .filter(|_| expr.args[1..].iter().all(|index| matches!(index.value, Value::Bits(_)))),
-            _ => None,
+/// Whether a constant is a variable's address, perhaps with plain offsets.
+fn is_in_variable(operand: &Operand) -> bool {
+    match &operand.value {
+        Value::Expr(expr) if matches!(expr.op, Op::Gep(_)) => {
+            is_in_variable(&expr.args[0]) && expr.args[1..].iter().all(|index| matches!(index.value, Value::Bits(_)))
         }
+        value => matches!(value, Value::Global(_)),
     }
-    casts(operand).is_some_and(|count| count <= 1)
 }

@@ -247,7 +247,7 @@ impl<'a> Machine<'a, '_> {
             }
             // Another pipeline may merge atomics, or weaken those that no other thread can see.
             (false, cautious) if cautious || !is_atomic => {}
-            _ => self.record(inst, addresses().chain([Lane::of(size)]).chain(values.iter().copied()).collect()),
+            _ => _ = self.record(inst, addresses().chain([Lane::of(size)]).chain(values.iter().copied()).collect()),
         }
         Ok(())
     }

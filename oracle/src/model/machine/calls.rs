@@ -2,6 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
+use itertools::Itertools;
 use rustc_hash::FxHasher;
 use smallvec::{SmallVec, smallvec};
 
@@ -11,7 +12,7 @@ use super::value::{Lane, Lanes, ObjectId, State, lane_count};
 use super::{Flow, Machine, Stop, arithmetic};
 use crate::ir::{Attrs, Call, Flags, Inst, Intrinsic, Marks, Predicate, Traits, Type, without_pointer_mangling};
 
-/// How much of an `alloca` a callee is taken to read and write, from the pointer that it is given.
+/// How much of an `alloca` a callee is taken to read and write.
 const REACH: u64 = 64;
 
 impl<'a> Machine<'a, '_> {
@@ -26,7 +27,9 @@ impl<'a> Machine<'a, '_> {
                 *lane = lane.poison_if(misaligned || (attrs.marks.contains(Marks::NONNULL) && lane.bits == 0));
             }
             let must_be_defined = attrs.marks.contains(Marks::NOUNDEF) || attrs.dereferenceable > 0;
-            if must_be_defined && matches!(lane.state, State::Undef | State::Poison) {
+            if must_be_defined && lane.state == State::Unknown {
+                return Err(Stop::Unknown("an attribute promises a value that the machine does not know"));
+            } else if must_be_defined && !lane.is_defined() {
                 return Err(Stop::Undefined("poison or undef where an attribute forbids it"));
             } else if attrs.dereferenceable > 0 && lane.provenance.object == ObjectId::Null {
                 return Err(Stop::Undefined("null where an attribute promises memory"));
@@ -49,13 +52,20 @@ impl<'a> Machine<'a, '_> {
             args.push(lanes);
         }
         let arguments = &args[..call.arg_attrs.len()];
-        let target =
-            call.name().starts_with("llvm.").then(|| self.world.platform.target.intrinsic(call.name())).flatten();
+        let target = (call.name().starts_with("llvm.") && !arguments.is_empty())
+            .then(|| self.world.platform.target.intrinsic(call.name()))
+            .flatten();
         let pointer = || arguments.first().and_then(|lanes| lanes.first()).copied().unwrap_or(Lane::UNKNOWN);
         let is_known =
             call.intrinsic.is_some() || target.is_some_and(|target| target.tests.is_some() || target.casts_or_null);
         if is_known && !call.bundles.is_empty() {
             self.announce_bundles(inst, call, &args)?;
+        }
+        if let Some(space) = target.and_then(|target| target.points_into) {
+            let inside = self.test_space(space, self.as_address(&inst.args[0].ty, pointer()))?;
+            if self.used(inside, "an intrinsic is given poison or undef")? == 0 {
+                return Err(Stop::Undefined("an intrinsic is given a pointer into the wrong memory"));
+            }
         }
         let mut result = match (call.intrinsic, target) {
             (Some(intrinsic), _) => self.intrinsic(inst, intrinsic, arguments)?,
@@ -192,20 +202,16 @@ impl<'a> Machine<'a, '_> {
             name
         };
         let scalars = scalar_types(&inst.ty)?;
+        self.check_support(inst)?;
         let result: Lanes = if (pure || traits.contains(Traits::WRITES_NOTHING)) && call.bundles.is_empty() {
-            // A pure intrinsic can still be wrong for a space.
-            if pure && !self.world.cautious {
-                self.check_support(inst)?;
-            }
             scalars.iter().enumerate().map(|(lane, ty)| self.made_up(stem, ty, &values, lane)).collect()
         } else {
-            self.check_support(inst)?;
             self.run.unknown_calls += 1;
             let mut rng = self.world.inputs.rng((self.run.unknown_calls, stem));
-            for lane in args.iter().flatten() {
-                self.escape(*lane, &mut values, &mut rng);
-            }
-            self.record(inst, values);
+            let allocas = args.iter().flatten().filter(|lane| matches!(lane.provenance.object, ObjectId::Alloca(_)));
+            let reachable =
+                allocas.unique_by(|lane| lane.provenance.object).filter_map(|lane| self.escape(*lane, &rng)).collect();
+            self.record(inst, values).reachable = reachable;
             scalars.iter().map(|ty| self.world.inputs.scalar(ty, &mut rng, Wish::default())).collect()
         };
         if !result.is_empty() {
@@ -240,30 +246,27 @@ impl<'a> Machine<'a, '_> {
         }
     }
 
-    /// Lets a callee read the `alloca` that `pointer` is in, and set what is still undefined there.
-    fn escape(&mut self, pointer: Lane, seen: &mut Lanes, rng: &mut fastrand::Rng) {
-        let (ObjectId::Alloca(_), Some(object)) = (pointer.provenance.object, self.object(pointer).copied()) else {
-            return;
-        };
+    /// Lets a callee set what is still undefined in the `alloca` that `pointer` is in. Gives the object's address and
+    /// the bytes that the callee can read there.
+    fn escape(&mut self, pointer: Lane, rng: &fastrand::Rng) -> Option<(u64, Vec<Lane>)> {
+        let object = *self.object(pointer)?;
         if self.world.cautious {
             let unknown = Byte { state: State::Unknown, ..Byte::default() };
-            return self.run.written.write(
-                object.address,
-                &vec![unknown; object.size.min(1 << 12) as usize],
-                self.run.at,
-            );
+            self.run.written.write(object.address, &vec![unknown; object.size.min(1 << 12) as usize], self.run.at);
+            return None;
         }
-        let mut rng = fastrand::Rng::with_seed(rng.u64(..));
-        for address in object.address..object.address + object.size.min(REACH) {
-            let filler = Byte { value: if address % 8 == 0 { rng.u8(..4) } else { 0 }, ..Byte::default() };
-            match self.run.written.get(address).filter(|byte| byte.state != State::Undef) {
-                Some(byte) => seen.push(Lane { state: byte.state, ..Lane::of(byte.value) }),
-                None => {
-                    seen.push(Lane::in_state(State::Undef));
-                    self.run.written.write(address, &[filler], self.run.at);
-                }
-            }
-        }
+        let mut found = vec![None; object.size.min(REACH) as usize];
+        self.run.written.fill(object.address, &mut found);
+        found.iter_mut().for_each(|slot| *slot = slot.filter(|byte: &Byte| byte.state != State::Undef));
+        let mut rng = self.world.inputs.rng((rng.get_seed(), object.address));
+        let filler =
+            (0..).map(|offset| Byte { value: if offset % 8 == 0 { rng.u8(..4) } else { 0 }, ..Byte::default() });
+        let filled: Vec<Byte> = found.iter().zip(filler).map(|(byte, filler)| byte.unwrap_or(filler)).collect();
+        self.run.written.write(object.address, &filled, self.run.at);
+        let seen = |byte: &Option<Byte>| {
+            byte.map_or(Lane::in_state(State::Undef), |it| Lane { state: it.state, ..Lane::of(it.value) })
+        };
+        Some((object.address, found.iter().map(seen).collect()))
     }
 }
 

@@ -6,7 +6,7 @@
 use itertools::{EitherOrBoth, Itertools};
 
 use super::memory::Byte;
-use super::value::{Lane, Lanes, ObjectId, State};
+use super::value::{Contested, Lane, Lanes, ObjectId, State};
 use super::{Flow, Machine, Run, Stop, World};
 use crate::ir::{Call, Flags, Inst, Op, Position, without_pointer_mangling};
 
@@ -14,6 +14,10 @@ pub struct Event<'a> {
     pub at: Position,
     pub inst: &'a Inst,
     pub values: Lanes,
+    /// The address and the contents of each `alloca` that a callee is given.
+    pub reachable: Vec<(u64, Vec<Lane>)>,
+    /// The first contested operation that was used up to here.
+    pub contested: Option<Contested>,
 }
 
 /// A `memcpy`, `memmove` or `memset` that was carried out.
@@ -44,6 +48,28 @@ pub enum Difference {
     Returned,
     /// With the byte's address.
     Memory(u64),
+}
+
+impl Event<'_> {
+    fn refines(&self, old: &Self) -> Flow<bool> {
+        let mut objects = old.reachable.iter().cartesian_product(&self.reachable).filter(|(old, new)| old.0 == new.0);
+        Ok(same_operation(old.inst, self.inst)
+            && refines(&old.values, &self.values)?
+            && objects.all(|(old, new)| refines(&old.1, &new.1) != Ok(false)))
+    }
+}
+
+impl Difference {
+    /// The contested operation that the original had used by the time of the difference.
+    pub fn contested(self, before: &Run, after: &Run) -> Option<Contested> {
+        let event = match self {
+            Self::Event(index) | Self::Unsupported(index) => before.events.get(index),
+            Self::Undefined(_) => before.events.get(after.events.len()),
+            Self::NotInline(..) => return None,
+            Self::Returned | Self::Memory(_) => None,
+        };
+        event.map_or(before.contested, |event| event.contested)
+    }
 }
 
 const UNKNOWN_RESULT: Stop = Stop::Unknown("the result depends on a value that the machine does not know");
@@ -84,12 +110,18 @@ pub fn same_operation(before: &Inst, after: &Inst) -> bool {
 }
 
 impl<'a> Machine<'a, '_> {
-    pub(super) fn record(&mut self, inst: &'a Inst, mut values: Lanes) {
+    pub(super) fn record(&mut self, inst: &'a Inst, mut values: Lanes) -> &mut Event<'a> {
         for lane in &mut values {
             self.run.contested = self.run.contested.or(lane.contested);
             *lane = self.exposed(*lane);
         }
-        self.run.events.push(Event { at: self.run.at, inst, values });
+        self.run.events.push_mut(Event {
+            at: self.run.at,
+            inst,
+            values,
+            reachable: Vec::new(),
+            contested: self.run.contested,
+        })
     }
 
     pub(super) fn trace(&mut self, inst: &'a Inst, result: &[Lane]) {
@@ -115,9 +147,7 @@ impl World<'_> {
     pub fn difference(&self, before: &Run, after: &Run, ended: Flow<()>) -> Flow<Option<Difference>> {
         for (index, pair) in before.events.iter().zip_longest(&after.events).enumerate() {
             match pair {
-                EitherOrBoth::Both(old, new)
-                    if same_operation(old.inst, new.inst) && refines(&old.values, &new.values)? =>
-                {
+                EitherOrBoth::Both(old, new) if new.refines(old)? => {
                     if !self.is_supported(old.inst, new.inst) {
                         return Ok(Some(Difference::Unsupported(index)));
                     }

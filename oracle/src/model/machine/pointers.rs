@@ -31,10 +31,12 @@ impl<'a> Machine<'a, '_> {
     /// The window that a pointer at `address` has to stay in.
     pub(super) fn home(&self, pointer: Lane, place: &'a Place, address: u64) -> &'a Place {
         let map = self.world.map;
-        match pointer.provenance.home {
-            Some(home) => &map[home],
-            None if place.id == map.flat().id => map.place_of(address),
-            None => place,
+        let is_flat = place.id == map.flat().id;
+        match pointer.provenance.home.map(|home| &map[home]) {
+            // Bits that were read or converted as a pointer of another space say nothing of this one.
+            Some(home) if is_flat || home.id == place.id || (home.size.is_some() && map.encloses(place, home)) => home,
+            None if is_flat => map.place_of(address),
+            _ => place,
         }
     }
 
@@ -119,14 +121,11 @@ impl<'a> Machine<'a, '_> {
         }
         let address = map.to_flat(source, pointer.bits);
         let bits = map.to_specific(destination, address).filter(|_| self.world.platform.can_cast(from, to));
-        let Provenance { object, home, read_only } = pointer.provenance;
+        let Provenance { object, read_only, .. } = pointer.provenance;
         let specific = if destination.id == map.flat().id { source } else { destination };
-        let narrowest = home
-            .map(|home| &map[home])
-            .filter(|home| home.size.is_some() && specific.size.is_none_or(|size| home.size <= Some(size)));
         let provenance = Provenance {
             object: if address == 0 { ObjectId::Null } else { object },
-            home: Some(narrowest.unwrap_or(specific).id),
+            home: Some(self.home(pointer, specific, address).id),
             read_only: read_only || source.read_only || destination.read_only,
         };
         Ok(Lane { bits: bits.unwrap_or(0), provenance, ..pointer }.poison_if(bits.is_none()))
@@ -174,7 +173,7 @@ impl<'a> Machine<'a, '_> {
 
     pub(super) fn compare_pointers(&self, predicate: Predicate, flags: Flags, space: u32, a: Lane, b: Lane) -> Lane {
         let is_null = |pointer: Lane| self.world.map.place(space).is_some_and(|place| place.is_null(pointer.bits));
-        let orders_null = (!predicate.is_equality() || !flags.is_empty()) && (is_null(a) || is_null(b));
+        let orders_null = !predicate.is_equality() && (is_null(a) || is_null(b));
         let layout = &self.world.platform.layout;
         let width = if layout.is_integral(space) { layout.pointer_bits(space) } else { layout.index_bits(space) };
         let result = arithmetic::icmp(predicate, flags, width, self.exposed(a), self.exposed(b));
@@ -274,7 +273,9 @@ impl<'a> Machine<'a, '_> {
         let contested = match pointer.provenance.object {
             _ if from == 0 => Some(Contested::NullArithmetic),
             ObjectId::Null => None,
-            _ => (!stays).then_some(Contested::GepLeavesWindow),
+            // One window can lie inside another.
+            _ => (!stays || (place.size.is_none() && map.place_of(from).id != map.place_of(to).id))
+                .then_some(Contested::GepLeavesWindow),
         };
         let provenance = Provenance { home: Some(home.id), ..pointer.provenance };
         Ok(Lane { bits, provenance, ..pointer }.contest(contested).poison_if(poisoned))

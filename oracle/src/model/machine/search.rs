@@ -1,5 +1,7 @@
 //! Tries input after input until one tells the two functions apart or the budget is spent.
 
+use smol_str::{SmolStr, format_smolstr};
+
 use super::inputs::Inputs;
 use super::observe::Difference;
 use super::value::Contested;
@@ -22,7 +24,7 @@ pub enum Outcome {
     /// No run differed.
     Same,
     /// With the reason.
-    Undecided(&'static str),
+    Undecided(SmolStr),
     /// Under every choice that the target leaves open.
     Differs { contested: Option<Contested>, proof: Option<Box<Proof>> },
 }
@@ -56,9 +58,9 @@ pub(super) struct Search<'a> {
     changed: Vec<bool>,
     exercised: bool,
     /// Why the first run that said nothing did so.
-    obstacle: Option<&'static str>,
+    obstacle: Option<Stop>,
     /// A difference was seen that could not be trusted, for this reason.
-    doubt: Option<&'static str>,
+    doubt: Option<Stop>,
 }
 
 /// Whether `after` is a right rewrite of `before`, as far as running them shows.
@@ -66,7 +68,7 @@ pub fn compare(platform: &Platform, before: Program, after: Program, rewrite: Re
     let unexercised = |outcome, rewritten| Comparison { outcome, rewritten, exercised: false };
     let (old, new) = (before.function, after.function);
     if old.returns != new.returns || !old.params.iter().map(|it| &it.ty).eq(new.params.iter().map(|it| &it.ty)) {
-        return unexercised(Outcome::Undecided("the function's signature changed"), true);
+        return unexercised(Outcome::Undecided("the function's signature changed".into()), true);
     }
     let changed = changed_blocks(old, new);
     if !changed.contains(&true) {
@@ -98,9 +100,11 @@ impl Search<'_> {
             let reaches_change =
                 || Cfg::of(self.runs[0].program.function).order.iter().any(|block| self.changed[*block as usize]);
             return match self.doubt {
-                Some(reason) => Outcome::Undecided(reason),
+                Some(doubt) => Outcome::Undecided(doubt.reason()),
                 None if self.exercised || !reaches_change() => Outcome::Same,
-                None => Outcome::Undecided(self.obstacle.unwrap_or("no input reaches the change")),
+                None => {
+                    Outcome::Undecided(self.obstacle.unwrap_or(Stop::Unknown("no input reaches the change")).reason())
+                }
             };
         };
         let mut contested = first.contested;
@@ -108,7 +112,9 @@ impl Search<'_> {
             match self.hunt(choice, effort.steps * OVERTIME, Some(first)) {
                 Some(found) => contested = contested.or(found.contested),
                 None => {
-                    return Outcome::Undecided("it differs under only some of the choices that the target leaves open");
+                    return Outcome::Undecided(
+                        "it differs under only some of the choices that the target leaves open".into(),
+                    );
                 }
             }
         }
@@ -129,17 +135,18 @@ impl Search<'_> {
             spent += fuel - self.runs[0].fuel + 4;
             match result {
                 Ok(None) => {}
-                Ok(Some(_)) => {
-                    let found = Found { input, fuel, contested: self.runs[0].contested };
+                Ok(Some(difference)) => {
+                    let found = Found { input, fuel, contested: difference.contested(&self.runs[0], &self.runs[1]) };
                     if !self.is_trustworthy(choice, found) {
                         continue;
                     } else if found.contested.is_none() || lead.is_some_and(|lead| lead.contested.is_some()) {
                         return Some(found);
                     }
-                    best = best.or(Some(found));
+                    // Always the same kind, whichever input shows one first.
+                    best = best.filter(|best: &Found| best.contested >= found.contested).or(Some(found));
                 }
                 Err(stop) => {
-                    self.obstacle.get_or_insert(stop.reason());
+                    self.obstacle.get_or_insert(stop);
                     if stop == Stop::OutOfFuel && !self.exercised {
                         fuel = (fuel * 4).min(fuel.max(steps * OVERTIME));
                     }
@@ -158,8 +165,10 @@ impl Search<'_> {
         self.world.cautious = false;
         match again {
             Ok(Some(_)) => return true,
-            Ok(None) => self.doubt = Some("a difference rests on a value or an order that a pipeline may change"),
-            Err(stop) => self.doubt = Some(stop.reason()),
+            Ok(None) => {
+                self.doubt = Some(Stop::Unknown("a difference rests on a value or an order that a pipeline may change"))
+            }
+            Err(stop) => self.doubt = Some(stop),
         }
         false
     }
@@ -185,11 +194,11 @@ impl Search<'_> {
 }
 
 impl Stop {
-    fn reason(self) -> &'static str {
+    fn reason(self) -> SmolStr {
         match self {
-            Self::Undefined(_) => "the original is undefined on the inputs that reach the change",
-            Self::Unknown(reason) => reason,
-            Self::OutOfFuel => "the function runs too long",
+            Self::Undefined(what) => format_smolstr!("the original is undefined on every input tried: {what}"),
+            Self::Unknown(reason) => SmolStr::new_static(reason),
+            Self::OutOfFuel => SmolStr::new_static("the function runs too long"),
         }
     }
 }

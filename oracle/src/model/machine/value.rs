@@ -40,7 +40,7 @@ pub struct Provenance {
     pub read_only: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum ObjectId {
     /// Memory that the caller owns, whose bounds are the window's.
     #[default]
@@ -53,7 +53,7 @@ pub enum ObjectId {
 }
 
 /// The operations that the pass takes for granted, and on which upstream has not settled.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Contested {
     GepLeavesWindow,
