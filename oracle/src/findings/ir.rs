@@ -316,6 +316,10 @@ impl Triggered for IrCase {
         let survey = Survey::new(&self.config.platform, &self.function);
         let mut traits = survey.all().filter_map(|traits| members(traits).next()).sorted().dedup().collect_vec();
         traits.truncate(traits.partition_point(|it| *it < Trait::Undef).max(1));
+        // Unreachable code is a trigger by itself. Beside another, it only makes the pass look at a pointer.
+        if traits.len() > 1 {
+            traits.retain(|it| *it != Trait::UnreachableCode);
+        }
         let passes = pipeline::passes(&self.passes).filter(|_| !pipeline::is_inference(&self.passes)).map(pass_feature);
         let edit = traits.first().copied().unwrap_or(Trait::Access);
         Trigger::new(edit.feature(), traits.into_iter().map(Trait::feature).chain(passes))

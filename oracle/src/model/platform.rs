@@ -29,6 +29,10 @@ pub struct AddressMap {
     places: Vec<Place>,
     /// The windows that are not global memory, smallest first.
     carved: Vec<PlaceId>,
+    /// Those of them that can be cast to flat.
+    pub behind_flat: Vec<PlaceId>,
+    /// By space number, for the low numbers that nearly every pointer has.
+    by_number: [Option<PlaceId>; 10],
     others_like: Option<PlaceId>,
     flat_mask: u64,
 }
@@ -171,13 +175,19 @@ impl AddressMap {
         let others_like =
             places.iter().find(|place| Some(place.number) == target.other_spaces_like).map(|place| place.id);
         places.extend([plain(places.len(), target.flat), plain(places.len() + 1, target.flat)]);
-        Self { places, carved, others_like, flat_mask }
+        let behind_flat = carved.iter().copied().filter(|id| target.spaces[usize::from(*id)].casts_with_flat).collect();
+        let by_number = std::array::from_fn(|number| {
+            places.iter().rfind(|place| place.number == number as u32).map(|place| place.id)
+        });
+        Self { places, carved, behind_flat, by_number, others_like, flat_mask }
     }
 
+    #[inline]
     pub fn place(&self, number: u32) -> Option<&Place> {
-        // Spaces that a target has yet to be told about have low numbers, and may be nothing like global memory.
-        let other = || self.others_like.filter(|_| number > 9).map(|id| &self[id]);
-        self.places.iter().rev().find(|place| place.number == number).or_else(other)
+        // An unlisted space with a low number may be nothing like the others.
+        let high =
+            || self.places.iter().rfind(|place| place.number == number).map(|place| place.id).or(self.others_like);
+        self.by_number.get(number as usize).copied().unwrap_or_else(high).map(|id| &self[id])
     }
 
     pub fn flat(&self) -> &Place {

@@ -292,6 +292,8 @@ impl Edits<'_> {
             if !is_param(operand) && (is_pointer || !operand.is_constant()) {
                 sources.push(Source::Param);
             }
+            // A pointer inside an integer constant comes out, where the other edits can reach it.
+            sources.extend((!is_pointer && matches!(operand.value, Value::Expr(_))).then_some(Source::Unfolded));
             if operand.is_constant() && is_pointer {
                 sources.extend(self.spaces().into_iter().filter(|_| self.is_flat(&operand.ty)).map(Source::CastParam));
                 sources.extend(matches!(operand.value, Value::Expr(_)).then_some(Source::Unfolded));

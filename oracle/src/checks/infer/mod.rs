@@ -31,7 +31,7 @@ pub const OTHER_PASSES: &str = "others";
 const CASE_BYTES: usize = 384;
 
 /// About a dozen inputs for a case of the usual size.
-const SCREENING: Effort = Effort { steps: 300, witness: false };
+const SCREENING: Effort = Effort { steps: 240, overtime: 3, witness: false };
 
 /// Enough to keep a witness in sight while its inputs change places.
 const REDUCING_STEPS: u64 = 2000;
@@ -230,11 +230,7 @@ impl Check for Infer {
 
     fn judge_for(&self, engine: &mut Self::Session, cases: &[IrCase], family: &Family) -> Result<Vec<Judged>> {
         let needs_execution = matches!(family, Family::Unsound | Family::Contested(_));
-        self.judge_with(
-            engine,
-            cases,
-            Effort { steps: if needs_execution { REDUCING_STEPS } else { 0 }, witness: false },
-        )
+        self.judge_with(engine, cases, Effort { steps: if needs_execution { REDUCING_STEPS } else { 0 }, ..SCREENING })
     }
 
     fn reproducer(&self, case: &IrCase, failure: Option<&Failure>) -> Reproducer {

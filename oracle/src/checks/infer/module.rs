@@ -133,7 +133,11 @@ pub fn platform_of(targets: &Targets, module: &Module, settings: &Settings) -> R
 }
 
 fn effort(module: &Module, function: &ir::Function) -> Effort {
-    Effort { steps: SHARED_STEPS / module.definitions.len() as u64 + 2 * function.size() as u64, witness: true }
+    Effort {
+        steps: SHARED_STEPS / module.definitions.len() as u64 + 2 * function.size() as u64,
+        overtime: 8,
+        witness: true,
+    }
 }
 
 fn unjudged(definition: &Definition) -> Checked {

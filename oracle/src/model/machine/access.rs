@@ -106,10 +106,9 @@ impl<'a> Machine<'a, '_> {
 
     pub(super) fn encode(&self, ty: &Type, lane: Lane) -> Bytes {
         let layout = &self.world.platform.layout;
-        let byte = |index: u64| lane.bits.checked_shr(8 * index as u32).unwrap_or(0) as u8;
-        let mut bytes: Bytes = (0..layout.size(ty))
-            .map(|index| Byte { value: byte(index), state: lane.state, provenance: lane.provenance })
-            .collect();
+        let mut bytes: Bytes =
+            smallvec![Byte { value: 0, state: lane.state, provenance: lane.provenance }; layout.size(ty) as usize];
+        bytes.iter_mut().zip(lane.bits.to_le_bytes()).for_each(|(byte, value)| byte.value = value);
         if layout.big_endian {
             bytes.reverse();
         }
@@ -135,15 +134,23 @@ impl<'a> Machine<'a, '_> {
 
     /// The bytes of one scalar. Those that nothing has touched are made up to suit `ty`.
     fn read_bytes(&mut self, at: Location, ty: &Type) -> Flow<Bytes> {
-        let mut found: SmallVec<[Option<Byte>; 16]> = smallvec![None; self.world.platform.layout.size(ty) as usize];
+        let mut found: Bytes = smallvec![Byte::ABSENT; self.world.platform.layout.size(ty) as usize];
         if self.run.written.fill(at.address, &mut found) {
             let is_fresh = matches!(at.pointer.provenance.object, ObjectId::Alloca(index) if !self.is_byval(index));
-            if !is_fresh && self.world.initial.fill(at.address, &mut found) {
-                self.first_touch(at, ty)?;
+            if is_fresh {
+                found.iter_mut().filter(|byte| byte.is_absent()).for_each(|byte| *byte = Byte::of(State::Undef));
+            } else if self.world.initial.fill(at.address, &mut found) {
+                let mut first = self.first_touch(at, ty)?;
+                first
+                    .iter_mut()
+                    .zip(&found)
+                    .filter(|(_, old)| !old.is_absent())
+                    .for_each(|(new, _)| *new = Byte::ABSENT);
+                self.world.initial.write(at.address, &first, self.run.at);
                 self.world.initial.fill(at.address, &mut found);
             }
         }
-        Ok(found.into_iter().map(|byte| byte.unwrap_or(Byte { state: State::Undef, ..Byte::default() })).collect())
+        Ok(found)
     }
 
     /// Whether an alloca is the copy of an argument. Those are made first.
@@ -152,15 +159,15 @@ impl<'a> Machine<'a, '_> {
         usize::from(index) < params.iter().filter(|param| param.attrs.marks.contains(crate::ir::Marks::BYVAL)).count()
     }
 
-    fn first_touch(&mut self, at: Location, ty: &Type) -> Flow<()> {
+    fn first_touch(&mut self, at: Location, ty: &Type) -> Flow<Bytes> {
         let object = self.object(at.pointer).copied();
         let constant = object
             .and_then(|object| Some((object.variable.filter(|it| it.constant)?.initializer.as_ref()?, object.address)));
-        let bytes = if let Some((initializer, start)) = constant {
+        if let Some((initializer, start)) = constant {
             let offsets = at.address - start..at.address - start + self.world.platform.layout.size(ty);
-            offsets.map(|offset| self.initial_byte(initializer, offset)).collect::<Flow<Bytes>>()?
+            offsets.map(|offset| self.initial_byte(initializer, offset)).collect()
         } else {
-            let behind = self.assumed_behind(at);
+            let behind = ty.space().and_then(|_| self.assumed_behind(at));
             let lane = self.world.inputs.scalar(
                 ty,
                 &mut self.world.inputs.rng(at.address),
@@ -169,14 +176,8 @@ impl<'a> Machine<'a, '_> {
             self.note(|world| {
                 format!("{ty} at {} = {}", world.describe_address(at.address), world.describe(ty, &[lane]))
             });
-            self.encode(ty, lane)
-        };
-        for (address, byte) in (at.address..=u64::MAX).zip(bytes) {
-            if self.world.initial.get(address).is_none() {
-                self.world.initial.write(address, &[byte], self.run.at);
-            }
+            Ok(self.encode(ty, lane))
         }
-        Ok(())
     }
 
     /// The space that the target assumes for a flat pointer which is loaded from `at`.
@@ -189,7 +190,7 @@ impl<'a> Machine<'a, '_> {
 
     fn initial_byte(&mut self, constant: &'a Operand, offset: u64) -> Flow<Byte> {
         let layout = &self.world.platform.layout;
-        let padding = Byte { state: State::Undef, ..Byte::default() };
+        let padding = Byte::of(State::Undef);
         let (ty, offset) = match (&constant.value, layout.member_at(&constant.ty, offset)) {
             (Value::Members(members), Some(index)) => {
                 return self.initial_byte(&members[index as usize], offset - layout.offset(&constant.ty, index));
@@ -219,7 +220,8 @@ impl<'a> Machine<'a, '_> {
 
     fn check_assumption(&self, at: Location, space: u32, loaded: Lane) -> Flow<()> {
         let applies = self.run.is_original && space == self.world.platform.flat() && loaded.is_defined();
-        let assumed = self.assumed_behind(at).filter(|_| applies).and_then(|assumed| self.world.map.place(assumed));
+        let assumed =
+            applies.then(|| self.assumed_behind(at)).flatten().and_then(|assumed| self.world.map.place(assumed));
         match assumed.map(|place| self.world.map.to_specific(place, loaded.bits as u64)) {
             Some(None) => Err(Stop::Undefined("a loaded pointer is not where the target assumes")),
             _ => Ok(()),

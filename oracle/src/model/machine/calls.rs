@@ -4,11 +4,11 @@ use std::hash::{Hash, Hasher};
 
 use itertools::Itertools;
 use rustc_hash::FxHasher;
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 
 use super::inputs::Wish;
 use super::memory::Byte;
-use super::value::{Lane, Lanes, ObjectId, State, lane_count};
+use super::value::{Lane, Lanes, ObjectId, State, lane_count, scalar_types};
 use super::{Flow, Machine, Stop, arithmetic};
 use crate::ir::{Attrs, Call, Flags, Inst, Intrinsic, Marks, Predicate, Traits, Type, without_pointer_mangling};
 
@@ -39,7 +39,7 @@ impl<'a> Machine<'a, '_> {
     }
 
     pub(super) fn call(&mut self, inst: &'a Inst, call: &'a Call) -> Flow<Lanes> {
-        let mut args: SmallVec<[Lanes; 5]> = SmallVec::new();
+        let mut args = Vec::with_capacity(inst.args.len());
         for (index, operand) in inst.args.iter().enumerate() {
             let mut lanes = self.value(operand)?;
             if let Some(attrs) = call.arg_attrs.get(index).filter(|attrs| **attrs != Attrs::default()) {
@@ -159,11 +159,7 @@ impl<'a> Machine<'a, '_> {
         let (address, size) = (object.address, object.size);
         if start && was_dead {
             self.spend(size / 16)?;
-            self.run.written.write(
-                address,
-                &vec![Byte { state: State::Undef, ..Byte::default() }; size as usize],
-                self.run.at,
-            );
+            self.run.written.write(address, &vec![Byte::of(State::Undef); size as usize], self.run.at);
         }
         Ok(())
     }
@@ -190,21 +186,22 @@ impl<'a> Machine<'a, '_> {
         }
         // An intrinsic's pointers may change their space. Another function's are part of its signature.
         let is_intrinsic = name.starts_with("llvm.");
-        let mut values = Lanes::new();
+        let mut values = Lanes::with_capacity(args.iter().map(Lanes::len).sum());
         for (operand, lanes) in inst.args.iter().zip(args) {
-            values.extend(
-                lanes.iter().map(|lane| if is_intrinsic { self.as_address(&operand.ty, *lane) } else { *lane }),
-            );
+            lanes
+                .iter()
+                .for_each(|lane| values.push(if is_intrinsic { self.as_address(&operand.ty, *lane) } else { *lane }));
         }
         let stem = if is_intrinsic && inst.args.iter().any(|it| it.ty.space().is_some()) {
             &without_pointer_mangling(name)
         } else {
             name
         };
-        let scalars = scalar_types(&inst.ty)?;
-        self.check_support(inst)?;
+        if is_intrinsic {
+            self.check_support(inst)?;
+        }
         let result: Lanes = if (pure || traits.contains(Traits::WRITES_NOTHING)) && call.bundles.is_empty() {
-            scalars.iter().enumerate().map(|(lane, ty)| self.made_up(stem, ty, &values, lane)).collect()
+            scalar_types(&inst.ty)?.iter().enumerate().map(|(lane, ty)| self.made_up(stem, ty, &values, lane)).collect()
         } else {
             self.run.unknown_calls += 1;
             let mut rng = self.world.inputs.rng((self.run.unknown_calls, stem));
@@ -212,7 +209,7 @@ impl<'a> Machine<'a, '_> {
             let reachable =
                 allocas.unique_by(|lane| lane.provenance.object).filter_map(|lane| self.escape(*lane, &rng)).collect();
             self.record(inst, values).reachable = reachable;
-            scalars.iter().map(|ty| self.world.inputs.scalar(ty, &mut rng, Wish::default())).collect()
+            self.world.inputs.value(&inst.ty, &mut rng, Wish::default())?
         };
         if !result.is_empty() {
             self.note(|world| format!("a call of @{name} returns {}", world.describe(&inst.ty, &result)));
@@ -251,35 +248,21 @@ impl<'a> Machine<'a, '_> {
     fn escape(&mut self, pointer: Lane, rng: &fastrand::Rng) -> Option<(u64, Vec<Lane>)> {
         let object = *self.object(pointer)?;
         if self.world.cautious {
-            let unknown = Byte { state: State::Unknown, ..Byte::default() };
+            let unknown = Byte::of(State::Unknown);
             self.run.written.write(object.address, &vec![unknown; object.size.min(1 << 12) as usize], self.run.at);
             return None;
         }
-        let mut found = vec![None; object.size.min(REACH) as usize];
+        let mut found = vec![Byte::ABSENT; object.size.min(REACH) as usize];
         self.run.written.fill(object.address, &mut found);
-        found.iter_mut().for_each(|slot| *slot = slot.filter(|byte: &Byte| byte.state != State::Undef));
+        let is_set = |byte: &Byte| !byte.is_absent() && byte.state != State::Undef;
         let mut rng = self.world.inputs.rng((rng.get_seed(), object.address));
         let filler =
             (0..).map(|offset| Byte { value: if offset % 8 == 0 { rng.u8(..4) } else { 0 }, ..Byte::default() });
-        let filled: Vec<Byte> = found.iter().zip(filler).map(|(byte, filler)| byte.unwrap_or(filler)).collect();
+        let filled: Vec<Byte> =
+            found.iter().zip(filler).map(|(byte, filler)| if is_set(byte) { *byte } else { filler }).collect();
         self.run.written.write(object.address, &filled, self.run.at);
-        let seen = |byte: &Option<Byte>| {
-            byte.map_or(Lane::in_state(State::Undef), |it| Lane { state: it.state, ..Lane::of(it.value) })
-        };
+        let seen =
+            |byte: &Byte| Lane { state: if is_set(byte) { byte.state } else { State::Undef }, ..Lane::of(byte.value) };
         Some((object.address, found.iter().map(seen).collect()))
     }
-}
-
-/// The type of each lane of a value.
-pub fn scalar_types(ty: &Type) -> Flow<SmallVec<[&Type; 4]>> {
-    fn collect<'t>(ty: &'t Type, into: &mut SmallVec<[&'t Type; 4]>) {
-        match ty.member_count() {
-            Some(count) => (0..count).filter_map(|index| ty.member(index)).for_each(|member| collect(member, into)),
-            None if *ty == Type::Void => {}
-            None => into.push(ty),
-        }
-    }
-    let mut types = SmallVec::with_capacity(lane_count(ty)?);
-    collect(ty, &mut types);
-    Ok(types)
 }

@@ -1,15 +1,27 @@
 //! The interpreter's loop: arguments, operands, dispatch and branches.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 
-use super::calls::scalar_types;
 use super::inputs::Wish;
 use super::value::{Lane, Lanes, State, lane_count, member_lanes};
 use super::{Flow, Machine, Program, Run, Stop, arithmetic};
-use crate::ir::{BlockId, CallForm, Cast, Flags, Inst, Marks, Op, Operand, Origin, Position, Traits, Type, Value};
+use crate::ir::{
+    BlockId, CallForm, Cast, Flags, Inst, Local, Marks, Op, Operand, Origin, Position, Traits, Type, Value,
+};
 
 /// Block addresses are numbered from here.
 const CODE: u128 = 0x7000_0000;
+
+/// Whether each lane of the result comes from the same lane of each operand, and the result is no aggregate.
+#[inline]
+fn is_elementwise(inst: &Inst) -> bool {
+    match inst.op {
+        Op::Cast(cast) => cast != Cast::BitCast,
+        Op::Select | Op::Freeze => !matches!(inst.ty, Type::Array(..) | Type::Struct(_)),
+        Op::Gep(_) | Op::Binary(_) | Op::ICmp(_) | Op::Float(_) => true,
+        _ => false,
+    }
+}
 
 impl<'a> Run<'a> {
     pub fn new(program: Program<'a>, is_original: bool) -> Self {
@@ -17,6 +29,7 @@ impl<'a> Run<'a> {
             program,
             is_original,
             registers: vec![Lanes::new(); program.function.names.len()],
+            staged: Vec::new(),
             written: Default::default(),
             allocas: Vec::new(),
             frozen: Vec::new(),
@@ -61,19 +74,40 @@ impl<'a> Machine<'a, '_> {
                 if self.world.cautious && inst.flags.contains(Flags::UNCHECKED_PROMISE) {
                     return Err(Stop::Unknown("metadata or a flag promises what the machine does not check"));
                 }
-                let result = self.evaluate(inst);
-                if self.run.trace.is_some() {
-                    self.trace(inst, result.as_deref().unwrap_or_default());
-                }
                 match inst.result {
-                    Some(local) => self.run.registers[local as usize] = result?,
-                    None => drop(result?),
+                    // Most instructions are of this kind, and their one lane goes straight to its register.
+                    Some(local)
+                        if is_elementwise(inst) && inst.ty.vector_len().is_none() && self.run.trace.is_none() =>
+                    {
+                        let lane = self.compute(inst, 0)?;
+                        self.set(local, lane);
+                    }
+                    _ => self.step(inst)?,
                 }
             }
             match self.successor(&insts[insts.len() - 1])? {
                 Some(next) => (from, block) = (block, next),
                 None => return self.leave(),
             }
+        }
+    }
+
+    #[inline]
+    fn set(&mut self, local: Local, lane: Lane) {
+        match &mut self.run.registers[local as usize][..] {
+            [slot] => *slot = lane,
+            _ => self.run.registers[local as usize] = Lanes::from_buf([lane]),
+        }
+    }
+
+    fn step(&mut self, inst: &'a Inst) -> Flow<()> {
+        let result = self.evaluate(inst);
+        if self.run.trace.is_some() {
+            self.trace(inst, result.as_deref().unwrap_or_default());
+        }
+        match inst.result {
+            Some(local) => result.map(|lanes| self.run.registers[local as usize] = lanes),
+            None => result.map(drop),
         }
     }
 
@@ -94,16 +128,13 @@ impl<'a> Machine<'a, '_> {
                 let proper = attrs.marks.intersects(Marks::NOALIAS | Marks::BYREF) || attrs.dereferenceable > 0;
                 let wish = Wish { argument: Some(index as u64), behind, proper, align: attrs.align };
                 let mut rng = self.world.inputs.rng(index);
-                let lanes = (0..).zip(scalar_types(&param.ty)?).map(|(lane, ty)| {
-                    self.world.inputs.scalar(ty, &mut rng, Wish { argument: Some(index as u64 + 7 * lane), ..wish })
-                });
-                self.world.arguments.push(lanes.collect());
+                self.world.arguments.push(self.world.inputs.value(&param.ty, &mut rng, wish)?);
             }
             let mut lanes = match (&attrs.pointee, param.ty.space()) {
                 (Some(copied), Some(space)) if attrs.marks.contains(Marks::BYVAL) => {
                     smallvec![self.alloca(space, layout.stride(copied), attrs.align)?]
                 }
-                _ => self.world.arguments[index].clone(),
+                _ => Lanes::from_slice(&self.world.arguments[index]),
             };
             if !attrs.marks.is_empty() || attrs.align != 0 || attrs.dereferenceable != 0 {
                 self.promise(attrs, &param.ty, &mut lanes)?;
@@ -119,16 +150,16 @@ impl<'a> Machine<'a, '_> {
 
     /// Sets a block's phis, all at once, and counts them.
     fn enter(&mut self, insts: &'a [Inst], from: BlockId) -> Flow<usize> {
-        let mut values: SmallVec<[Lanes; 4]> = SmallVec::new();
+        let mut count = 0;
+        self.run.staged.clear();
         for phi in insts.iter().take_while(|inst| inst.op == Op::Phi) {
             let entry =
                 phi.labels.iter().position(|label| *label == from).ok_or(Stop::Unknown("a phi lacks an entry"))?;
-            values.push(self.value(&phi.args[entry])?);
+            let value = self.value(&phi.args[entry])?;
+            self.run.staged.extend(phi.result.map(|local| (local, value)));
+            count += 1;
         }
-        let count = values.len();
-        for (phi, value) in insts.iter().zip(values) {
-            phi.result.into_iter().for_each(|local| self.run.registers[local as usize].clone_from(&value));
-        }
+        self.run.staged.drain(..).for_each(|(local, value)| self.run.registers[local as usize] = value);
         Ok(count)
     }
 
@@ -211,7 +242,10 @@ impl<'a> Machine<'a, '_> {
     #[inline]
     pub(super) fn value(&mut self, operand: &'a Operand) -> Flow<Lanes> {
         match &operand.value {
-            Value::Local(local) => Ok(Lanes::from_slice(&self.run.registers[*local as usize])),
+            Value::Local(local) => Ok(match &self.run.registers[*local as usize][..] {
+                [lane] => Lanes::from_buf([*lane]),
+                lanes => Lanes::from_slice(lanes),
+            }),
             _ => self.constant(operand),
         }
     }
@@ -237,65 +271,59 @@ impl<'a> Machine<'a, '_> {
             (Value::Other(_) | Value::Local(_), _) => Lane::UNKNOWN,
         };
         Ok(if operand.ty.member_count().is_none() {
-            smallvec![lane]
+            Lanes::from_buf([lane])
         } else {
             smallvec![lane; lane_count(&operand.ty)?]
         })
     }
 
+    /// One lane of an operation for which [`is_elementwise`] holds.
     #[inline]
-    fn each_lane(&mut self, inst: &Inst, mut compute: impl FnMut(&mut Self, usize) -> Flow<Lane>) -> Flow<Lanes> {
-        match inst.ty.member_count() {
-            None => Ok(Lanes::from_buf([compute(self, 0)?])),
-            Some(_) => {
-                let count = lane_count(&inst.ty)?;
-                self.spend(count as u64 / 4)?;
-                (0..count).map(|lane| compute(self, lane)).collect()
+    fn compute(&mut self, inst: &'a Inst, lane: usize) -> Flow<Lane> {
+        let (args, flags) = (&inst.args, inst.flags);
+        let width = || args[0].ty.int_bits().unwrap_or(64);
+        match &inst.op {
+            Op::Cast(cast) => self.cast(inst, *cast, lane),
+            Op::Gep(stepped) => self.gep(inst, stepped, lane),
+            Op::Binary(op) => {
+                arithmetic::binary(*op, flags, width(), self.lane(&args[0], lane)?, self.lane(&args[1], lane)?)
             }
+            Op::ICmp(predicate) => {
+                let (a, b) = (self.lane(&args[0], lane)?, self.lane(&args[1], lane)?);
+                Ok(match args[0].ty.space() {
+                    Some(space) => self.compare_pointers(*predicate, flags, space, a, b),
+                    None if width() > 128 => Lane::UNKNOWN,
+                    None => arithmetic::icmp(*predicate, flags, width(), a, b),
+                })
+            }
+            Op::Select => Ok(arithmetic::select(
+                self.lane(&args[0], lane)?,
+                self.lane(&args[1], lane)?,
+                self.lane(&args[2], lane)?,
+            )),
+            Op::Float(name) => {
+                let operands = [self.lane(&args[0], lane)?, self.lane(&args[args.len() - 1], lane)?];
+                Ok(self.made_up(name, inst.ty.scalar(), &operands, 0))
+            }
+            // `freeze` may pick any value, and need not pick the same on both sides.
+            _ => self.lane(&args[0], lane).map(|lane| if lane.is_defined() { lane } else { Lane::UNKNOWN }),
         }
     }
 
     /// The result of an instruction or a constant expression.
     fn evaluate(&mut self, inst: &'a Inst) -> Flow<Lanes> {
-        let (args, flags) = (&inst.args, inst.flags);
-        let width = |operand: &Operand| operand.ty.int_bits().unwrap_or(64);
+        let args = &inst.args;
         match &inst.op {
             Op::Cast(Cast::BitCast) => {
                 self.value(&args[0]).and_then(|lanes| self.bitcast(&args[0].ty, &inst.ty, lanes))
             }
-            Op::Cast(cast) => self.each_lane(inst, |machine, lane| machine.cast(inst, *cast, lane)),
-            Op::Gep(stepped) => self.each_lane(inst, |machine, lane| machine.gep(inst, stepped, lane)),
-            Op::Binary(op) => self.each_lane(inst, |machine, lane| {
-                arithmetic::binary(
-                    *op,
-                    flags,
-                    width(&args[0]),
-                    machine.lane(&args[0], lane)?,
-                    machine.lane(&args[1], lane)?,
-                )
-            }),
-            Op::ICmp(predicate) => self.each_lane(inst, |machine, lane| {
-                let (a, b) = (machine.lane(&args[0], lane)?, machine.lane(&args[1], lane)?);
-                Ok(match args[0].ty.space() {
-                    Some(space) => machine.compare_pointers(*predicate, flags, space, a, b),
-                    None if width(&args[0]) > 128 => Lane::UNKNOWN,
-                    None => arithmetic::icmp(*predicate, flags, width(&args[0]), a, b),
-                })
-            }),
-            Op::Select => self.each_lane(inst, |machine, lane| {
-                Ok(arithmetic::select(
-                    machine.lane(&args[0], lane)?,
-                    machine.lane(&args[1], lane)?,
-                    machine.lane(&args[2], lane)?,
-                ))
-            }),
-            Op::Freeze => self.each_lane(inst, |machine, lane| {
-                machine.lane(&args[0], lane).map(|lane| if lane.is_defined() { lane } else { Lane::UNKNOWN })
-            }),
-            Op::Float(name) => self.each_lane(inst, |machine, lane| {
-                let operands = [machine.lane(&args[0], lane)?, machine.lane(&args[args.len() - 1], lane)?];
-                Ok(machine.made_up(name, inst.ty.scalar(), &operands, 0))
-            }),
+            Op::Cast(_) | Op::Gep(_) | Op::Binary(_) | Op::ICmp(_) | Op::Select | Op::Float(_) | Op::Freeze => {
+                let count = lane_count(&inst.ty)?;
+                self.spend(count as u64 / 4)?;
+                let mut lanes = Lanes::with_capacity(count);
+                (0..count).try_for_each(|lane| self.compute(inst, lane).map(|lane| lanes.push(lane)))?;
+                Ok(lanes)
+            }
             Op::Load(access) => self.load(inst, access),
             Op::Store(access) => self.store(inst, access).map(|()| Lanes::new()),
             Op::AtomicRmw(_, access) | Op::CmpXchg(access, _) => self.atomic(inst, access),
@@ -318,10 +346,7 @@ impl<'a> Machine<'a, '_> {
             Op::VaArg => Err(Stop::Unknown("it has a `va_arg`")),
             Op::LandingPad => {
                 let mut rng = self.world.inputs.rng((self.run.unknown_calls, "exception"));
-                Ok(scalar_types(&inst.ty)?
-                    .iter()
-                    .map(|ty| self.world.inputs.scalar(ty, &mut rng, Wish::default()))
-                    .collect())
+                self.world.inputs.value(&inst.ty, &mut rng, Wish::default())
             }
             _ if inst.ty == Type::Void => Ok(Lanes::new()),
             _ => Ok(smallvec![Lane::of(0u8)]),

@@ -8,7 +8,8 @@ use std::hash::{BuildHasher, Hash};
 use fastrand::Rng;
 use rustc_hash::FxBuildHasher;
 
-use super::value::{Lane, ObjectId, Provenance};
+use super::Flow;
+use super::value::{Lane, Lanes, ObjectId, Provenance, scalar_types};
 use crate::ir::{Type, mask};
 use crate::model::platform::{AddressMap, Place, Platform};
 
@@ -55,6 +56,17 @@ impl Inputs<'_> {
     /// Whether a value should be one that hurts. Most are not, so that the run stays defined.
     fn hurts(&self, rng: &mut Rng) -> bool {
         self.number >= BENIGN_INPUTS && rng.u8(..8) < [2, 4, 6][self.number as usize % 3]
+    }
+
+    pub fn value(&self, ty: &Type, rng: &mut Rng, wish: Wish) -> Flow<Lanes> {
+        Ok(match ty {
+            Type::Void => Lanes::new(),
+            _ if ty.member_count().is_none() => Lanes::from_buf([self.scalar(ty, rng, wish)]),
+            _ => {
+                let of_lane = |lane: u64| Wish { argument: wish.argument.map(|position| position + 7 * lane), ..wish };
+                (0..).zip(scalar_types(ty)?).map(|(lane, ty)| self.scalar(ty, rng, of_lane(lane))).collect()
+            }
+        })
     }
 
     pub fn scalar(&self, ty: &Type, rng: &mut Rng, wish: Wish) -> Lane {
@@ -122,15 +134,12 @@ impl Inputs<'_> {
 
     /// A space for a generic pointer to be in: global memory at first, then any that can be cast.
     fn any_home(&self, rng: &mut Rng) -> &Place {
-        let spaces = &self.platform.target.spaces;
         // Every other input has all generic pointers in one space, so that each space gets its turn early.
         let index = if self.number % 2 == 1 { self.number as usize / 2 } else { rng.usize(..) };
-        let windows = || {
-            (0..)
-                .zip(spaces)
-                .filter(|(_, space)| space.casts_with_flat && space.window.as_ref().is_some_and(|it| !it.in_global))
-        };
-        let chosen = windows().nth(index % (windows().count() + 1)).filter(|_| self.number > 0);
-        chosen.map_or(self.map.global(), |(id, _)| &self.map[id])
+        let windows = &self.map.behind_flat;
+        windows
+            .get(index % (windows.len() + 1))
+            .filter(|_| self.number > 0)
+            .map_or(self.map.global(), |id| &self.map[*id])
     }
 }

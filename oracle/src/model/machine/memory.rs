@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::value::{Provenance, State};
+use super::value::{Lane, ObjectId, Provenance, State};
 use crate::ir::{Position, Variable};
 
 const CHUNK: u64 = 8;
@@ -14,9 +14,9 @@ pub struct Byte {
     pub provenance: Provenance,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Chunk {
-    bytes: [Option<Byte>; CHUNK as usize],
+    bytes: [Byte; CHUNK as usize],
     last_writer: Position,
 }
 
@@ -44,31 +44,58 @@ fn pieces(address: u64, len: usize) -> impl Iterator<Item = (u64, usize, std::op
     })
 }
 
+impl Byte {
+    /// One that a memory does not have.
+    pub const ABSENT: Self = Self {
+        provenance: Provenance { object: ObjectId::Absent, home: None, read_only: false },
+        ..Self::of(State::Poison)
+    };
+
+    pub const fn of(state: State) -> Self {
+        Self { value: 0, state, provenance: Lane::POISON.provenance }
+    }
+
+    #[inline]
+    pub fn is_absent(&self) -> bool {
+        matches!(self.provenance.object, ObjectId::Absent)
+    }
+}
+
 impl Memory {
     pub fn clear(&mut self) {
         self.0.clear();
     }
 
+    /// Writes those of `bytes` that are not absent.
     pub fn write(&mut self, address: u64, bytes: &[Byte], writer: Position) {
         for (key, start, piece) in pieces(address, bytes.len()) {
-            let chunk = self.0.entry(key).or_default();
+            let chunk =
+                self.0.entry(key).or_insert(Chunk { bytes: [Byte::ABSENT; CHUNK as usize], last_writer: writer });
             chunk.last_writer = writer;
-            chunk.bytes[start..].iter_mut().zip(&bytes[piece]).for_each(|(slot, byte)| *slot = Some(*byte));
+            chunk.bytes[start..]
+                .iter_mut()
+                .zip(&bytes[piece])
+                .filter(|(_, byte)| !byte.is_absent())
+                .for_each(|(slot, byte)| *slot = *byte);
         }
     }
 
     /// Fills those of `bytes` that are missing and that this memory has. Says whether any is still missing.
-    pub fn fill(&self, address: u64, bytes: &mut [Option<Byte>]) -> bool {
+    pub fn fill(&self, address: u64, bytes: &mut [Byte]) -> bool {
         for (key, start, piece) in pieces(address, bytes.len()) {
             if let Some(chunk) = self.0.get(&key) {
-                bytes[piece].iter_mut().zip(&chunk.bytes[start..]).for_each(|(slot, byte)| *slot = slot.or(*byte));
+                bytes[piece]
+                    .iter_mut()
+                    .zip(&chunk.bytes[start..])
+                    .filter(|(slot, _)| slot.is_absent())
+                    .for_each(|(slot, byte)| *slot = *byte);
             }
         }
-        bytes.contains(&None)
+        bytes.iter().any(Byte::is_absent)
     }
 
     pub fn get(&self, address: u64) -> Option<Byte> {
-        self.0.get(&(address / CHUNK))?.bytes[(address % CHUNK) as usize]
+        Some(self.0.get(&(address / CHUNK))?.bytes[(address % CHUNK) as usize]).filter(|byte| !byte.is_absent())
     }
 
     /// The instruction that last wrote at or next to `address`.

@@ -30,7 +30,7 @@ use self::memory::{Memory, Object};
 use self::observe::{BulkCall, Event, Step};
 use self::value::{Lane, Lanes};
 use super::platform::{AddressMap, Platform};
-use crate::ir::{Function, Position, Symbols};
+use crate::ir::{Function, Local, Position, Symbols};
 
 /// A function that [`crate::ir::verify`] accepts, and the symbols of its module.
 #[derive(Clone, Copy)]
@@ -83,6 +83,8 @@ struct Run<'a> {
     program: Program<'a>,
     is_original: bool,
     registers: Vec<Lanes>,
+    /// The values that a block's phis are about to get.
+    staged: Vec<(Local, Lanes)>,
     written: Memory,
     allocas: Vec<Object<'a>>,
     /// The bytes that were read through a read-only space, which nothing may write.

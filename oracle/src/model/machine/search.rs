@@ -15,6 +15,8 @@ use crate::model::platform::Platform;
 pub struct Effort {
     /// The instructions of the original to execute in all. More are spent while no run has reached a change.
     pub steps: u64,
+    /// How many times `steps` may be exceeded, while no run has reached a change or to check the other choices.
+    pub overtime: u64,
     /// Whether to describe a difference.
     pub witness: bool,
 }
@@ -39,9 +41,6 @@ pub struct Comparison {
 
 const FEWEST_INPUTS: u64 = 2;
 const MOST_INPUTS: u64 = 512;
-
-/// How many times the effort may be exceeded, while no run has reached a change or to check the other choices.
-const OVERTIME: u64 = 8;
 
 /// An input that tells the functions apart.
 #[derive(Clone, Copy)]
@@ -96,7 +95,7 @@ pub fn compare(platform: &Platform, before: Program, after: Program, rewrite: Re
 
 impl Search<'_> {
     fn decide(&mut self, effort: Effort) -> Outcome {
-        let Some(first) = self.hunt(0, effort.steps, None) else {
+        let Some(first) = self.hunt(0, effort, None) else {
             let reaches_change =
                 || Cfg::of(self.runs[0].program.function).order.iter().any(|block| self.changed[*block as usize]);
             return match self.doubt {
@@ -109,7 +108,7 @@ impl Search<'_> {
         };
         let mut contested = first.contested;
         for choice in 1..self.world.platform.maps.len() {
-            match self.hunt(choice, effort.steps * OVERTIME, Some(first)) {
+            match self.hunt(choice, effort, Some(first)) {
                 Some(found) => contested = contested.or(found.contested),
                 None => {
                     return Outcome::Undecided(
@@ -124,11 +123,13 @@ impl Search<'_> {
 
     /// Looks for a difference under one choice, preferring one that is not contested. A `lead` is tried first, and any
     /// difference that is as good as the lead's will do.
-    fn hunt(&mut self, choice: usize, steps: u64, lead: Option<Found>) -> Option<Found> {
+    fn hunt(&mut self, choice: usize, effort: Effort, lead: Option<Found>) -> Option<Found> {
+        let extended = effort.steps * effort.overtime;
         let size = self.runs[0].program.function.size() as u64;
         let (mut spent, mut fuel, mut best) = (0, lead.map_or(16 * size + 64, |lead| lead.fuel), None);
         for (tried, input) in (0..).zip(lead.map(|lead| lead.input).into_iter().chain(0..MOST_INPUTS)) {
-            if tried >= FEWEST_INPUTS && spent >= if self.exercised { steps } else { steps * OVERTIME } {
+            if tried >= FEWEST_INPUTS && spent >= if self.exercised && lead.is_none() { effort.steps } else { extended }
+            {
                 break;
             }
             let result = self.attempt(choice, input, fuel);
@@ -148,7 +149,7 @@ impl Search<'_> {
                 Err(stop) => {
                     self.obstacle.get_or_insert(stop);
                     if stop == Stop::OutOfFuel && !self.exercised {
-                        fuel = (fuel * 4).min(fuel.max(steps * OVERTIME));
+                        fuel = (fuel * 4).min(fuel.max(extended));
                     }
                 }
             }

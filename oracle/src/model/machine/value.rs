@@ -48,6 +48,8 @@ pub enum ObjectId {
     Null,
     /// More than one pointer went into it.
     Mixed,
+    /// Marks a byte that was never written.
+    Absent,
     Variable(u16),
     Alloca(u16),
 }
@@ -122,6 +124,9 @@ pub fn lane_count(ty: &Type) -> Flow<usize> {
             _ => Some(1),
         }
     }
+    if ty.member_count().is_none() {
+        return Ok(usize::from(*ty != Type::Void));
+    }
     let lanes = count(ty, &mut (2 * MAX_LANES)).filter(|lanes| *lanes <= MAX_LANES);
     lanes.map(|lanes| lanes as usize).ok_or(Stop::Unknown("a value has more than 4096 scalars"))
 }
@@ -138,4 +143,18 @@ pub fn member_lanes(mut ty: &Type, path: &[u64]) -> Flow<std::ops::Range<usize>>
         ty = member(index)?;
     }
     Ok(start..start.saturating_add(lane_count(ty)?))
+}
+
+/// The type of each lane of a value.
+pub fn scalar_types(ty: &Type) -> Flow<SmallVec<[&Type; 4]>> {
+    fn collect<'t>(ty: &'t Type, into: &mut SmallVec<[&'t Type; 4]>) {
+        match ty.member_count() {
+            Some(count) => (0..count).filter_map(|index| ty.member(index)).for_each(|member| collect(member, into)),
+            None if *ty == Type::Void => {}
+            None => into.push(ty),
+        }
+    }
+    let mut types = SmallVec::with_capacity(lane_count(ty)?);
+    collect(ty, &mut types);
+    Ok(types)
 }

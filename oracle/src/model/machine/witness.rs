@@ -3,10 +3,9 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::calls::scalar_types;
 use super::observe::{Difference, refines, same_operation};
 use super::search::Search;
-use super::value::{Lane, State};
+use super::value::{Lane, State, scalar_types};
 use super::{Machine, Run, World};
 use crate::ir::{Op, Position, Type, sign_extend};
 
