@@ -288,14 +288,6 @@ impl<C: Check> Triage<C> {
                 .transpose()
         };
         let Some(failure) = repeats(&self.check)? else {
-            if std::env::var("DBG").is_ok() {
-                eprintln!(
-                    "UNCONFIRMED {:?} {:?}\n{draft}\n{:?}",
-                    failure.kind,
-                    failure.contested,
-                    replay::verdict(&self.check, &mut self.check.session(Patience::Confirming), &draft)?
-                );
-            }
             return Ok(None);
         };
         if let Some(baseline) = self.baseline.as_ref().filter(|_| !on_baseline)

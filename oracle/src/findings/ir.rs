@@ -49,6 +49,7 @@ enum Trait {
     JoinOfConstants,
     LoopFromConstant,
     ScalarToVector,
+    IntegerPhi,
     // Those from here on are common, or only make the pass look at a pointer. One is a trigger only where there is
     // nothing else.
     Undef,
@@ -175,6 +176,7 @@ impl<'a> Survey<'a> {
                     | only_if(loops && inst.args.iter().any(Operand::is_constant), LoopFromConstant)
                     | only_if(true, Phi)
             }
+            Op::Phi => only_if(true, IntegerPhi),
             Op::Select => only_if(is_join, Select),
             op => {
                 only_if(op.is_pad(), ExceptionPad)

@@ -98,9 +98,13 @@ impl Platform {
         nulls().all(|place| place.null_returns && nulls().all(|other| other.null == place.null))
     }
 
+    pub fn is_kernel(&self, function: &Function) -> bool {
+        !function.convention.is_empty() && function.convention == self.target.kernel
+    }
+
     /// The space that a flat pointer is in by the target's assumptions, and the first release that has to know it.
     pub fn assumed_space(&self, function: &Function, origin: Origin) -> Option<(u32, Release)> {
-        let is_kernel = !function.convention.is_empty() && function.convention == self.target.kernel;
+        let is_kernel = self.is_kernel(function);
         let (ty, kind) = match origin {
             Origin::Param(param) if is_kernel && !param.attrs.marks.contains(Marks::BYVAL) => {
                 (&param.ty, Assumed::KernelArgument)

@@ -15,7 +15,7 @@ const FORMAT: u32 = 1;
 /// So that a set of spaces fits in a word.
 const MAX_SPACES: usize = 62;
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Target {
     format: u32,
@@ -188,6 +188,12 @@ impl Target {
                 .with_context(|| format!("in the variant {triple}"))?;
         }
         Ok(target)
+    }
+
+    /// A target of which nothing is known. What a function does in any space but 0 is undecided.
+    pub fn undescribed(triple: &str) -> Arc<Self> {
+        let arches = triple.split('-').take(1).map(str::to_owned).collect();
+        Arc::new(Self { arches, since: Release::MAX, ..Self::default() })
     }
 
     fn validate(&self) -> Result<()> {

@@ -1,5 +1,7 @@
 //! Two ways to run passes, behind one trait: text in, text out.
 
+use std::borrow::Cow;
+
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
@@ -8,6 +10,7 @@ use super::opt::Opt;
 use super::process::Death;
 use super::worker::Worker;
 use super::{Patience, Toolchain};
+use crate::model::Release;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, strum::Display)]
 #[strum(serialize_all = "lowercase")]
@@ -63,6 +66,23 @@ pub trait Engine: Send {
 impl Settings {
     pub fn of_passes(passes: impl Into<SmolStr>) -> Self {
         Self { passes: passes.into(), ..Self::default() }
+    }
+
+    /// The settings as a release is given them. From 18 a bare `instcombine` aborts unless one sweep was enough, which
+    /// is a check for its own tests and no failure.
+    pub(super) fn for_release(&self, release: Release) -> Cow<'_, Self> {
+        if release < 18 || !self.passes.contains("instcombine") {
+            return Cow::Borrowed(self);
+        }
+        let is_bare = |piece: &str| piece.trim_end_matches([',', ')']) == "instcombine";
+        let relax = |piece: &str| {
+            if is_bare(piece) {
+                piece.replace("instcombine", "instcombine<no-verify-fixpoint>")
+            } else {
+                piece.to_owned()
+            }
+        };
+        Cow::Owned(Self { passes: self.passes.split_inclusive([',', '(', ')']).map(relax).collect(), ..self.clone() })
     }
 
     /// Each field with the name of its flag.

@@ -21,7 +21,7 @@ impl Opt {
     fn start(&self, module: &[u8], settings: &Settings, flags: &[&str]) -> Result<Result<Output, Death>> {
         let mut command = Command::new(self.toolchain.opt.as_ref().context("this toolchain has no opt")?);
         process::run(
-            command.args(flags).args(settings.flags()),
+            command.args(flags).args(settings.for_release(self.toolchain.release).flags()),
             module,
             self.toolchain.time_limit(module.len(), self.patience),
         )

@@ -155,7 +155,10 @@ impl Process {
 
 impl Engine for Worker {
     fn run(&mut self, module: &[u8], settings: &Settings, care: Care) -> Result<Reply> {
-        match self.ask(&[encode(&Request::Run(settings.clone(), care))?, frame(module)].concat())? {
+        match self.ask(
+            &[encode(&Request::Run(settings.for_release(self.toolchain.release).into_owned(), care))?, frame(module)]
+                .concat(),
+        )? {
             Ok(Response::Replied(reply)) => Ok(reply),
             Ok(_) => bail!("the worker answered another question"),
             Err(death) => Ok(Reply::Died(death)),

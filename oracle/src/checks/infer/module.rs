@@ -12,7 +12,7 @@ use crate::checks::{Refused, Setup, Unavailable};
 use crate::ir::{self, Definition, Module};
 use crate::judge::{Failure, Judged, Kind, Rewriter, Verdict, judge_rewrite};
 use crate::model::machine::{Effort, Program};
-use crate::model::{Platform, Targets, pipeline};
+use crate::model::{Platform, Target, Targets, pipeline};
 use crate::toolchain::batch::{Answer, Batch};
 use crate::toolchain::engine::{Care, Engine, EngineKind, Reply, Settings};
 use crate::toolchain::{Patience, Toolchain};
@@ -87,7 +87,14 @@ impl ModuleJudge {
         };
         let module = ir::parse(&text)
             .map_err(|error| anyhow!("cannot read the module as LLVM prints it: {}", error.located(&text)))?;
-        let platform = platform_of(&self.targets, &module, settings)?;
+        // Validity can be judged on any target, and a function that is left alone is right.
+        let mut targets = self.targets.clone();
+        module
+            .triple
+            .iter()
+            .filter(|triple| self.targets.for_triple(triple).is_none())
+            .for_each(|triple| targets.add(Target::undescribed(triple)));
+        let platform = platform_of(&targets, &module, settings)?;
         ensure!(
             engine.has_target(&platform.triple)?,
             Unavailable(format!("{} lacks the target {}", self.toolchain, platform.triple))

@@ -7,7 +7,7 @@ use strum::VariantArray;
 
 use super::Swarm;
 use super::builder::{Builder, Risk};
-use crate::ir::{Access, Call, Callee, Cast, Flags, Inst, Op, Operand, Predicate, Type};
+use crate::ir::{Access, Binary, Call, Callee, Cast, Flags, Inst, Op, Operand, Predicate, Type};
 
 impl Builder<'_, '_> {
     fn volatility(&mut self) -> Flags {
@@ -94,6 +94,73 @@ impl Builder<'_, '_> {
         let flags =
             if self.since(20) && self.sometimes(Swarm::ORDERINGS, 6) { Flags::SAMESIGN } else { Flags::empty() };
         self.emit(Inst { flags, ..Inst::new(Type::BOOL.repeated(ty.vector_len()), Op::ICmp(predicate), args) });
+    }
+
+    /// A pointer of any space.
+    fn any_pointer(&mut self) -> Operand {
+        let recent = self.recent(|it| matches!(it.operand.ty, Type::Ptr(_))).filter(|_| !self.dice.one_in(4));
+        recent.unwrap_or_else(|| {
+            let space = self.dice.pick(&self.spaces);
+            self.variable(Type::Ptr(space))
+        })
+    }
+
+    pub fn integer_of_pointer(&mut self) -> Operand {
+        let pointer = self.any_pointer();
+        self.emit(Inst::cast(Cast::PtrToInt, pointer, self.word()))
+    }
+
+    /// Makes a pointer of an integer that may have come from any space, and perhaps loads through it.
+    pub fn pointer_from(&mut self, integer: Operand) {
+        let ty = if self.dice.one_in(3) { Type::Ptr(self.main) } else { self.flat() };
+        let pointer = self.emit(Inst::cast(Cast::IntToPtr, integer, ty));
+        let pointer = self.mark(pointer, Risk::Wild);
+        if self.dice.one_in(4) {
+            self.emit(Inst::new(Type::Int(32), Op::Load(Access { align: 1, ..Access::default() }), vec![pointer]));
+        }
+    }
+
+    /// Joins, compares or subtracts the integers of two pointers, which may be in different spaces.
+    pub fn relate_as_integers(&mut self) {
+        if self.sometimes(Swarm::SELECTS, 4) {
+            let args = vec![self.condition(), self.integer_of_pointer(), self.integer_of_pointer()];
+            let chosen = self.emit(Inst::new(self.word(), Op::Select, args));
+            return self.pointer_from(chosen);
+        }
+        let ty = self.dice.pick(&[self.word(), self.word(), Type::Int(32)]);
+        let pointers = [self.any_pointer(), self.any_pointer()];
+        let args = pointers.clone().map(|pointer| self.emit(Inst::cast(Cast::PtrToInt, pointer, ty.clone()))).into();
+        if self.dice.one_in(2) {
+            let predicate = self.dice.pick(Predicate::VARIANTS);
+            self.emit(Inst::new(Type::BOOL, Op::ICmp(predicate), args));
+            return;
+        }
+        let distance = self.emit(Inst::new(ty, Op::Binary(Binary::Sub), args));
+        if self.dice.one_in(2) {
+            let [_, base] = pointers;
+            let moved = self.emit(Inst::new(base.ty.clone(), Op::Gep(Type::Int(8)), vec![base, distance]));
+            self.mark(moved, Risk::Wild);
+        }
+    }
+
+    /// Joins or compares pointers without casting them to flat first.
+    pub fn specific_operation(&mut self) {
+        let first = self.any_pointer();
+        let ty = first.ty.clone();
+        let constant = if self.dice.one_in(3) { self.specific_constant(&ty) } else { None };
+        let risk = if constant.is_some() { Risk::Wild } else { Risk::Tame };
+        let second = constant.unwrap_or_else(|| self.variable(ty.clone()));
+        if self.dice.one_in(2) {
+            let predicate = self.dice.pick(Predicate::VARIANTS);
+            self.emit(Inst::new(Type::BOOL, Op::ICmp(predicate), vec![first, second]));
+            return;
+        }
+        let args = vec![self.condition(), first, second];
+        let chosen = self.emit(Inst::new(ty.clone(), Op::Select, args));
+        let chosen = self.mark(chosen, if ty == Type::Ptr(self.main) || ty == self.flat() { risk } else { Risk::Wild });
+        if ty != self.flat() && self.dice.one_in(2) {
+            self.emit(Inst::cast(Cast::AddrSpaceCast, chosen, self.flat()));
+        }
     }
 
     /// Uses a pointer as no address: as an argument, a callee, an operand of assembly or, through an integer, an index.

@@ -14,7 +14,7 @@ use crate::ir::{Block, BlockId, Call, CallForm, Callee, Cfg, Inst, Op, Operand, 
 type Operation = (Swarm, usize, fn(&mut Builder));
 
 /// What a block is filled from: the features that an operation needs, its weight, and how to emit it.
-const OPERATIONS: [Operation; 21] = [
+const OPERATIONS: [Operation; 23] = [
     (Swarm::empty(), 8, |builder| builder.load()),
     (Swarm::empty(), 6, |builder| builder.store()),
     (Swarm::empty(), 8, |builder| builder.gep()),
@@ -35,6 +35,8 @@ const OPERATIONS: [Operation; 21] = [
     (Swarm::VECTORS, 8, |builder| builder.masked_memory()),
     (Swarm::HINTS, 6, |builder| builder.hint()),
     (Swarm::ASSUMPTIONS, 6, |builder| builder.assume_space()),
+    (Swarm::POINTER_INTEGERS, 6, |builder| builder.relate_as_integers()),
+    (Swarm::SPECIFIC_OPERANDS, 6, |builder| builder.specific_operation()),
     (Swarm::OPAQUE_STEPS, 4, |builder| builder.opaque_step()),
 ];
 
@@ -191,6 +193,8 @@ impl Builder<'_, '_> {
             let (phi, is_wild) = (self.emit(Inst::new(ty, Op::Phi, Vec::new())), self.dice.one_in(3));
             self.mark(phi, if is_wild { Risk::Wild } else { Risk::Tame });
         }
+        let joined = (edges > 1 && self.sometimes(Swarm::POINTER_INTEGERS, 2))
+            .then(|| self.emit(Inst::new(self.word(), Op::Phi, Vec::new())));
         let pad = sketched.pop().map(|pad| {
             let is_catchswitch = |operand: &Operand| operand.ty == Type::token();
             let parent = match pad.op {
@@ -206,6 +210,7 @@ impl Builder<'_, '_> {
             self.emit(Inst { args: parent.into_iter().collect(), ..pad })
         });
         if !terminator.op.is_pad() {
+            joined.into_iter().for_each(|integer| self.pointer_from(integer));
             let weights = OPERATIONS.map(|(needs, weight, _)| if self.has(needs) { weight } else { 0 });
             for _ in 0..operations {
                 OPERATIONS[self.dice.weighted(weights.into_iter())].2(self);
@@ -315,6 +320,10 @@ impl Builder<'_, '_> {
     fn incoming(&mut self, cfg: &Cfg, phi: &Operand, from: BlockId, to: BlockId) -> Operand {
         let (ty, risk) = (phi.ty.clone(), if self.dice.one_in(16) { Risk::Wild } else { self.risk(phi) });
         self.enter(cfg, from, Some(to));
+        if ty.space().is_none() {
+            let from = if self.function[self.function.terminator(from)].op.is_pad() { 0 } else { from };
+            return self.at_end_of(cfg, from, Self::integer_of_pointer);
+        }
         let is_flat = ty.space() == Some(self.platform.flat());
         let assumed = self
             .assumed
@@ -330,12 +339,17 @@ impl Builder<'_, '_> {
 
         special.or_else(|| self.recent(|it| it.operand.ty == ty && it.risk <= risk)).unwrap_or_else(|| {
             // Nothing can come before a `catchswitch`, so a new value goes into the entry block.
-            self.enter(cfg, 0, None);
-            let terminator = self.function.blocks[0].insts.pop();
-            let value = if is_flat { self.cast_in(ty) } else { self.param(ty) };
-            self.function.blocks[0].insts.extend(terminator);
-            value
+            self.at_end_of(cfg, 0, |builder| if is_flat { builder.cast_in(ty) } else { builder.param(ty) })
         })
+    }
+
+    /// Emits more into a finished block, above its terminator.
+    fn at_end_of(&mut self, cfg: &Cfg, block: BlockId, emit: impl FnOnce(&mut Self) -> Operand) -> Operand {
+        self.enter(cfg, block, None);
+        let terminator = self.function.blocks[block as usize].insts.pop();
+        let value = emit(self);
+        self.function.blocks[block as usize].insts.extend(terminator);
+        value
     }
 }
 

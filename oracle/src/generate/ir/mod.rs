@@ -77,6 +77,8 @@ bitflags::bitflags! {
         const UNREACHABLE_BLOCKS = 1 << 32;
         const SHUFFLED_BLOCKS = 1 << 33;
         const ALLOCAS = 1 << 34;
+        const POINTER_INTEGERS = 1 << 35;
+        const SPECIFIC_OPERANDS = 1 << 36;
     }
 }
 
@@ -92,11 +94,10 @@ impl Config {
     pub fn new(platform: Platform) -> Self {
         let ty = Type::Array(64, Arc::new(Type::Int(64)));
         let variable = |space: u32| {
-            let initializer = Some(Operand::new(ty.clone(), Value::Undef));
-            (
-                variable_name(space),
-                Variable { space, ty: ty.clone(), align: 8, constant: false, internal: false, initializer },
-            )
+            // Where memory is read-only, passes may rely on what a variable holds.
+            let constant = platform.space(space).is_some_and(|facts| facts.read_only);
+            let initializer = (!constant).then(|| Operand::new(ty.clone(), Value::Undef));
+            (variable_name(space), Variable { space, ty: ty.clone(), align: 8, constant, internal: false, initializer })
         };
         let variables =
             platform.target.spaces.iter().map(|space| space.number).chain([platform.flat()]).map(variable).collect();

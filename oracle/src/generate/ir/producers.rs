@@ -67,10 +67,19 @@ impl Builder<'_, '_> {
         object
     }
 
+    /// An `alloca`, perhaps filled with a copy of a variable.
     pub fn new_alloca(&mut self) {
-        let object = self.alloca();
+        let own = self.alloca();
+        let mut object = own.clone();
         if object.ty != self.flat() {
-            self.emit(Inst::cast(Cast::AddrSpaceCast, object, self.flat()));
+            object = self.emit(Inst::cast(Cast::AddrSpaceCast, object, self.flat()));
+        }
+        if self.sometimes(Swarm::BULK_MEMORY, 2) {
+            let to = if self.dice.one_in(2) { own } else { object };
+            let space = self.dice.pick(&self.spaces);
+            let from = Operand::new(Type::Ptr(space), Value::Global(super::variable_name(space)));
+            let args = vec![to, from, Operand::int(Type::Int(64), 256), Operand::zero(Type::BOOL)];
+            self.emit(Inst::call_of(mangled("memcpy", &[&args[0].ty, &args[1].ty, &args[2].ty]), Type::Void, args));
         }
     }
 

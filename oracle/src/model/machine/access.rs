@@ -167,7 +167,12 @@ impl<'a> Machine<'a, '_> {
             let offsets = at.address - start..at.address - start + self.world.platform.layout.size(ty);
             offsets.map(|offset| self.initial_byte(initializer, offset)).collect()
         } else {
-            let behind = ty.space().and_then(|_| self.assumed_behind(at));
+            // What was in memory before a kernel started is as much the host's as its arguments are.
+            let platform = self.world.platform;
+            let from_host = || {
+                platform.assumption(Assumed::KernelArgument).filter(|_| platform.is_kernel(self.run.program.function))
+            };
+            let behind = ty.space().and_then(|_| self.assumed_behind(at).or_else(|| Some(from_host()?.0)));
             let lane = self.world.inputs.scalar(
                 ty,
                 &mut self.world.inputs.rng(at.address),

@@ -10,14 +10,16 @@ use super::inputs::Wish;
 use super::memory::Byte;
 use super::value::{Lane, Lanes, ObjectId, State, lane_count, scalar_types};
 use super::{Flow, Machine, Stop, arithmetic};
-use crate::ir::{Attrs, Call, Flags, Inst, Intrinsic, Marks, Predicate, Traits, Type, without_pointer_mangling};
+use crate::ir::{
+    Attrs, Call, Callee, Flags, Inst, Intrinsic, Marks, Predicate, Traits, Type, without_pointer_mangling,
+};
 
 /// How much of an `alloca` a callee is taken to read and write.
 const REACH: u64 = 64;
 
 impl<'a> Machine<'a, '_> {
     /// Applies the attributes of an argument or a result.
-    pub(super) fn promise(&self, attrs: &Attrs, ty: &Type, lanes: &mut [Lane]) -> Flow<()> {
+    pub(super) fn promise(&mut self, attrs: &Attrs, ty: &Type, lanes: &mut [Lane]) -> Flow<()> {
         if self.world.cautious && attrs.marks.intersects(Marks::UNCHECKED_PROMISE | Marks::NOALIAS) {
             return Err(Stop::Unknown("an attribute promises what the machine does not check"));
         }
@@ -27,6 +29,7 @@ impl<'a> Machine<'a, '_> {
                 *lane = lane.poison_if(misaligned || (attrs.marks.contains(Marks::NONNULL) && lane.bits == 0));
             }
             let must_be_defined = attrs.marks.contains(Marks::NOUNDEF) || attrs.dereferenceable > 0;
+            self.run.contested = self.run.contested.or(lane.contested.filter(|_| must_be_defined));
             if must_be_defined && lane.state == State::Unknown {
                 return Err(Stop::Unknown("an attribute promises a value that the machine does not know"));
             } else if must_be_defined && !lane.is_defined() {
@@ -47,7 +50,6 @@ impl<'a> Machine<'a, '_> {
                 let is_masked = !inst.addresses().is_empty() && !call.intrinsic.is_some_and(Intrinsic::is_bulk_memory);
                 let attrs = Attrs { align: if is_masked { 0 } else { attrs.align }, ..attrs.clone() };
                 self.promise(&attrs, &operand.ty, &mut lanes)?;
-                self.run.contested = self.run.contested.or(lanes.iter().find_map(|lane| lane.contested));
             }
             args.push(lanes);
         }
@@ -181,9 +183,7 @@ impl<'a> Machine<'a, '_> {
         let name = call.name();
         let declared = self.world.programs.iter().filter_map(|program| program.symbols.functions.get(name));
         let traits = declared.fold(Traits::empty(), |traits, more| traits | *more);
-        if self.world.cautious && traits.contains(Traits::DEFINED) {
-            return Err(Stop::Unknown("it calls a function that a pipeline may inline"));
-        }
+        self.check_callee(call, args, traits)?;
         // An intrinsic's pointers may change their space. Another function's are part of its signature.
         let is_intrinsic = name.starts_with("llvm.");
         let mut values = Lanes::with_capacity(args.iter().map(Lanes::len).sum());
@@ -215,6 +215,36 @@ impl<'a> Machine<'a, '_> {
             self.note(|world| format!("a call of @{name} returns {}", world.describe(&inst.ty, &result)));
         }
         Ok(result)
+    }
+
+    fn check_callee(&mut self, call: &Call, args: &[Lanes], traits: Traits) -> Flow<()> {
+        let name = call.name();
+        let mut is_data = self.world.programs[0].symbols.variables.contains_key(name);
+        if let (Callee::Pointer, Some(&pointer)) = (&call.callee, args.last().and_then(|lanes| lanes.first())) {
+            let bits = self.used(pointer, "a call through poison or undef")?;
+            is_data = bits == 0
+                || self
+                    .object(pointer)
+                    .is_some_and(|object| object.variable.is_some() || !pointer.provenance.read_only);
+            if self.world.cautious && pointer.provenance.object != ObjectId::Outside {
+                return Err(Stop::Unknown("it calls a function that a pipeline may identify"));
+            }
+        }
+        // Reserved names are the libraries', and a target without a file may have all of C's.
+        let is_familiar = name.starts_with("llvm.")
+            || name.starts_with('_')
+            || name == "printf"
+            || self.world.platform.target.spaces.is_empty();
+        match self.world.cautious {
+            _ if is_data => Err(Stop::Undefined("a call of null or of data")),
+            true if traits.contains(Traits::DEFINED) => {
+                Err(Stop::Unknown("it calls a function that a pipeline may inline"))
+            }
+            true if is_familiar && !traits.contains(Traits::WRITES_NOTHING) => {
+                Err(Stop::Unknown("it calls a function that a pipeline may replace"))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Refuses a target's intrinsic in a space that it does not work in.

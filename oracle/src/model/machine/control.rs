@@ -164,6 +164,9 @@ impl<'a> Machine<'a, '_> {
     }
 
     fn leave(&mut self) -> Flow<()> {
+        if self.world.cautious && self.run.program.function[self.run.at].op != Op::Ret {
+            return Err(Stop::Unknown("it unwinds, which a pipeline may leave to a plain call"));
+        }
         let Run { frozen, written, .. } = &self.run;
         let is_written = |&(address, len): &(u64, u64)| (0..len).any(|offset| written.get(address + offset).is_some());
         if frozen.iter().any(is_written) { Err(Stop::Undefined("constant memory changes")) } else { Ok(()) }
@@ -189,7 +192,7 @@ impl<'a> Machine<'a, '_> {
             Op::Ret | Op::Resume => {
                 let mut lanes = inst.args.first().map_or(Ok(Lanes::new()), |operand| self.value(operand))?;
                 let function = self.run.program.function;
-                self.run.contested = self.run.contested.or(lanes.iter().find_map(|lane| lane.contested));
+
                 if inst.op == Op::Ret {
                     self.promise(&function.return_attrs, &function.returns, &mut lanes)?;
                 }

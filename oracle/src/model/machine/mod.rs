@@ -96,7 +96,7 @@ struct Run<'a> {
     at: Position,
     fuel: u64,
     unknown_calls: u64,
-    /// The first contested operation whose result was used.
+    /// The first contested operation that decided a branch, an address or a stored value.
     contested: Option<Contested>,
     visited: Vec<bool>,
     /// Every operation but those that only compute pointers, if a witness is being written.

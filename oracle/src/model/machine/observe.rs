@@ -16,7 +16,7 @@ pub struct Event<'a> {
     pub values: Lanes,
     /// The address and the contents of each `alloca` that a callee is given.
     pub reachable: Vec<(u64, Vec<Lane>)>,
-    /// The first contested operation that was used up to here.
+    /// The first contested operation that decided a branch, an address or a stored value up to here.
     pub contested: Option<Contested>,
 }
 
@@ -60,15 +60,23 @@ impl Event<'_> {
 }
 
 impl Difference {
-    /// The contested operation that the original had used by the time of the difference.
+    /// The contested operation that went into the original's way to the difference, or else into each wrong value.
     pub fn contested(self, before: &Run, after: &Run) -> Option<Contested> {
-        let event = match self {
-            Self::Event(index) | Self::Unsupported(index) => before.events.get(index),
-            Self::Undefined(_) => before.events.get(after.events.len()),
-            Self::NotInline(..) => return None,
-            Self::Returned | Self::Memory(_) => None,
+        let of_wrong_lanes = |old: &[Lane], new: &[Lane]| {
+            let wrong = old.iter().zip(new).filter(|(old, new)| refines(&[**old], &[**new]) == Ok(false));
+            wrong.map(|(old, _)| old.contested).min().flatten()
         };
-        event.map_or(before.contested, |event| event.contested)
+        let by_event = |index: usize| before.events.get(index).map_or(before.contested, |event| event.contested);
+        match self {
+            Self::Event(index) => {
+                let pair = before.events.get(index).zip(after.events.get(index));
+                by_event(index).or_else(|| pair.and_then(|(old, new)| of_wrong_lanes(&old.values, &new.values)))
+            }
+            Self::Undefined(_) => by_event(after.events.len()),
+            Self::Returned => before.contested.or_else(|| of_wrong_lanes(&before.returned, &after.returned)),
+            Self::Memory(_) => before.contested,
+            Self::Unsupported(_) | Self::NotInline(..) => None,
+        }
     }
 }
 
@@ -111,10 +119,7 @@ pub fn same_operation(before: &Inst, after: &Inst) -> bool {
 
 impl<'a> Machine<'a, '_> {
     pub(super) fn record(&mut self, inst: &'a Inst, mut values: Lanes) -> &mut Event<'a> {
-        for lane in &mut values {
-            self.run.contested = self.run.contested.or(lane.contested);
-            *lane = self.exposed(*lane);
-        }
+        values.iter_mut().for_each(|lane| *lane = self.exposed(*lane));
         self.run.events.push_mut(Event {
             at: self.run.at,
             inst,

@@ -18,7 +18,7 @@ const OBJECT_ALIGN: u64 = 256;
 
 impl<'a> Machine<'a, '_> {
     pub(super) fn place(&self, space: u32) -> Flow<&'a Place> {
-        self.world.map.place(space).ok_or(Stop::Unknown("the target file does not describe a space"))
+        self.world.map.place(space).ok_or(Stop::Unknown("no target file describes a space that it uses"))
     }
 
     /// The constant `null`, which is an ordinary address in a space whose real null is another.
@@ -244,6 +244,9 @@ impl<'a> Machine<'a, '_> {
         if wide == 0 || scale == 0 {
             return Ok(pointer);
         }
+        if pointer.provenance.object == ObjectId::Mixed && flags.contains(Flags::INBOUNDS) {
+            return Ok(Lane::UNKNOWN);
+        }
         let offset = sign_extend(exact as u128, width);
         *total += offset;
         let low = pointer.bits & mask(width);
@@ -277,7 +280,8 @@ impl<'a> Machine<'a, '_> {
             _ => (!stays || (place.size.is_none() && map.place_of(from).id != map.place_of(to).id))
                 .then_some(Contested::GepLeavesWindow),
         };
-        let provenance = Provenance { home: Some(home.id), ..pointer.provenance };
+        let object = if from == 0 { ObjectId::Null } else { pointer.provenance.object };
+        let provenance = Provenance { object, home: Some(home.id), ..pointer.provenance };
         Ok(Lane { bits, provenance, ..pointer }.contest(contested).poison_if(poisoned))
     }
 }

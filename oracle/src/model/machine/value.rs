@@ -102,6 +102,7 @@ impl Provenance {
     /// That of an integer computed from two others.
     pub fn merge(self, other: Self) -> Self {
         match (self == Self::default(), other == Self::default()) {
+            _ if self == other => self,
             (_, true) => self,
             (true, _) => other,
             _ => Self { object: ObjectId::Mixed, ..Self::default() },
