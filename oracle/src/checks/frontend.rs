@@ -1,19 +1,28 @@
 //! What the checks of clang share: the compiler, the dialects to ask it in, and the way from cases to batches.
 
+use std::hash::Hash;
+
 use anyhow::{Result, ensure};
 use arbitrary::Unstructured;
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::{Reproducer, Setup, Unavailable, entropy};
 use crate::generate::source::Dialect;
-use crate::judge::{Judged, Verdict, diagnostics};
+use crate::judge::{Judged, Kind, Verdict, diagnostics};
 use crate::model::Release;
+use crate::model::construct::Open;
 use crate::source::{Expect, LitTest, Mode, Snippet, Triple};
 use crate::toolchain::clang::Clang;
 use crate::toolchain::{Patience, Toolchain};
 
 /// Enough input for any one case.
-const CASE_BYTES: usize = 48;
+const CASE_BYTES: usize = 512;
+
+/// Draws what the cases of a batch share.
+type DrawFlags<F> = fn(&Dialect, &mut Unstructured) -> arbitrary::Result<F>;
+
+type Draw<F, C> = fn(&Dialect, F, &mut Unstructured) -> arbitrary::Result<C>;
 
 pub struct Frontend {
     pub clang: Clang,
@@ -40,68 +49,73 @@ impl Frontend {
         Ok(frontend)
     }
 
-    /// A random case. Each run of `batch` indices has one dialect, so that it takes one process.
-    pub fn case<C>(
-        &self,
-        (seed, index): (u64, u64),
-        batch: u64,
-        draw: impl Fn(&Dialect, &mut Unstructured) -> arbitrary::Result<C>,
-    ) -> C {
-        let turn = (index / batch).wrapping_add(seed) % self.dialects.len() as u64;
-        let mut bytes = [0; CASE_BYTES];
-        entropy(seed, index, &mut bytes);
-        draw(&self.dialects[turn as usize], &mut Unstructured::new(&bytes)).expect("any bytes give a case")
+    /// A random case. Each run of `batch` indices shares a dialect and flags, so that it takes one process.
+    pub fn case<F: Copy, C>(&self, (seed, index): (u64, u64), batch: u64, flags: DrawFlags<F>, draw: Draw<F, C>) -> C {
+        let dialect = &self.dialects[((index / batch).wrapping_add(seed) % self.dialects.len() as u64) as usize];
+        let (mut shared, mut own) = ([0; 8], [0; CASE_BYTES]);
+        entropy(!seed, index / batch, &mut shared);
+        entropy(seed, index, &mut own);
+        let flags = flags(dialect, &mut Unstructured::new(&shared));
+        flags.and_then(|flags| draw(dialect, flags, &mut Unstructured::new(&own))).expect("any bytes give a case")
     }
 
-    /// The cases of one input from libFuzzer: a dialect, then cases in it until the bytes run out.
-    pub fn cases_from<C>(
-        &self,
-        bytes: &[u8],
-        draw: impl Fn(&Dialect, &mut Unstructured) -> arbitrary::Result<C>,
-    ) -> Vec<C> {
+    /// The cases of one input from libFuzzer: a dialect and flags, then cases until the bytes run out.
+    pub fn cases_from<F: Copy, C>(&self, bytes: &[u8], flags: DrawFlags<F>, draw: Draw<F, C>) -> Vec<C> {
         let mut input = Unstructured::new(bytes);
         let Ok(dialect) = input.choose(&self.dialects) else { return Vec::new() };
-        std::iter::from_fn(|| (!input.is_empty()).then(|| draw(dialect, &mut input).ok())?).collect()
+        let Ok(flags) = flags(dialect, &mut input) else { return Vec::new() };
+        std::iter::from_fn(|| (!input.is_empty()).then(|| draw(dialect, flags, &mut input).ok())?).collect()
     }
 
-    /// Judges cases by clang's diagnostics, in one process for each value of `flags`. `write` gives a case's snippet,
-    /// with names that end in the given suffix, or the reason why it cannot be judged.
-    pub fn judge<C>(
-        &self,
-        cases: &[C],
-        patience: Patience,
-        mode: impl Fn(&C) -> Mode,
-        write: impl Fn(&C, &str) -> Result<Snippet, &'static str>,
-    ) -> Result<Vec<Judged>> {
-        let mut verdicts = vec![Judged::from(Verdict::Agree); cases.len()];
-        for (mode, group) in cases.iter().enumerate().into_group_map_by(|(_, case)| mode(case)) {
-            let mut asked = Vec::new();
-            for (index, case) in group {
-                match write(case, &index.to_string()) {
-                    Ok(snippet) => asked.push((index, snippet)),
-                    Err(reason) => verdicts[index] = Verdict::Undecided(reason.into()).into(),
-                }
-            }
-            if asked.is_empty() {
-                continue;
-            }
-            let snippets = asked.iter().map(|(_, snippet)| snippet).collect_vec();
-            for ((index, snippet), answer) in
-                asked.iter().zip(self.clang.diagnose(&mode.flags(), &snippets, patience)?)
-            {
-                verdicts[*index] = diagnostics::judge(snippet, answer).into();
-            }
-        }
-        Ok(verdicts)
+    /// Judges snippets by their diagnostics.
+    pub fn diagnose(&self, flags: &[String], snippets: &[Snippet], patience: Patience) -> Result<Vec<Judged>> {
+        let answers = self.clang.diagnose(flags, &snippets.iter().collect_vec(), patience)?;
+        Ok(snippets.iter().zip(answers).map(|(snippet, answer)| diagnostics::judge(snippet, answer).into()).collect())
     }
 
     pub fn judge_test(&self, test: &LitTest, patience: Patience) -> Result<Verdict> {
-        let answer = self.clang.diagnose(&test.flags, &[&test.snippet], patience)?.remove(0);
-        Ok(diagnostics::judge(&test.snippet, answer))
+        Ok(self.diagnose(&test.flags, std::slice::from_ref(&test.snippet), patience)?.remove(0).verdict)
     }
 }
 
-pub fn reproducer(mode: Mode, snippet: Snippet, reason: &str) -> Reproducer {
-    let test = LitTest { flags: mode.flags(), snippet };
+/// Judges together the cases that have the same `key`. `write` gives the question about a case, with names that end in
+/// the given suffix, or the reason why there is none.
+pub fn in_groups<C, K: Hash + Eq, Q>(
+    cases: &[C],
+    key: impl Fn(usize, &C) -> K,
+    write: impl Fn(&C, &str) -> Result<Q, Open>,
+    judge: impl Fn(K, &[Q]) -> Result<Vec<Judged>>,
+) -> Result<Vec<Judged>> {
+    let mut verdicts = vec![Judged::from(Verdict::Agree); cases.len()];
+    let mut groups: FxHashMap<K, (Vec<usize>, Vec<Q>)> = FxHashMap::default();
+    for (index, case) in cases.iter().enumerate() {
+        // A case alone reads as its reproducer does, and so does what clang says of it.
+        match write(case, &if cases.len() == 1 { String::new() } else { index.to_string() }) {
+            Ok(question) => groups.entry(key(index, case)).or_default().extend([(index, question)]),
+            Err(reason) => verdicts[index] = Verdict::Undecided(reason.into()).into(),
+        }
+    }
+    for (key, (indices, questions)) in groups {
+        indices.into_iter().zip(judge(key, &questions)?).for_each(|(index, judged)| verdicts[index] = judged);
+    }
+    Ok(verdicts)
+}
+
+pub fn reproducer(mode: Mode, test: &LitTest, reason: &str) -> Reproducer {
     Reproducer { extension: mode.language.extension(), text: test.text(reason), command: test.command() }
+}
+
+pub fn title(kind: Kind, case: impl std::fmt::Display) -> String {
+    let does = match kind {
+        Kind::AcceptsInvalid => "accepts",
+        Kind::RejectsValid => "refuses",
+        Kind::WrongType => "gives the wrong type to",
+        Kind::WrongOverload => "resolves wrongly",
+        Kind::WrongNotes => "gives the wrong notes for",
+        Kind::InvalidIr => "emits invalid IR for",
+        Kind::Crash => "crashes on",
+        Kind::Hang => "hangs on",
+        _ => "miscompiles",
+    };
+    format!("clang {does} {case}")
 }

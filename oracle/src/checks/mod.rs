@@ -4,6 +4,7 @@
 
 mod frontend;
 pub mod infer;
+pub mod overload;
 pub mod superset;
 
 use std::hash::BuildHasher;

@@ -1,14 +1,16 @@
 //! The `superset` check: does clang's Sema let a pointer go exactly where the model says that it may?
 
 use anyhow::Result;
+use arbitrary::Unstructured;
 
 use super::frontend::{self, Frontend};
 use super::{Check, Reproducer, Setup};
 use crate::findings::CheckName;
 use crate::generate::source::Dialect;
-use crate::judge::{Failure, Judged, Kind, Verdict};
-use crate::model::superset::{Relation, Rule};
-use crate::source::{Expect, LitTest, Probe, Snippet};
+use crate::judge::{Failure, Judged, Verdict};
+use crate::model::construct::{Ruling, rule_on};
+use crate::model::superset::Relation;
+use crate::source::{LitTest, Probe};
 use crate::toolchain::{Patience, Toolchain};
 
 const BATCH: u64 = 4096;
@@ -24,14 +26,10 @@ impl Superset {
     pub fn sweep_len(&self) -> u64 {
         self.sweep.len() as u64
     }
+}
 
-    fn rule(&self, probe: &Probe) -> Option<&'static Rule> {
-        Relation { triple: probe.mode.triple, release: self.frontend.release }.why(probe.to.space, probe.from.space)
-    }
-
-    fn snippet(&self, probe: &Probe, suffix: &str) -> Snippet {
-        probe.snippet(suffix, if self.rule(probe).is_some() { Expect::Accepted } else { Expect::Refused })
-    }
+fn draw(dialect: &Dialect, (): (), input: &mut Unstructured) -> arbitrary::Result<Probe> {
+    dialect.probe(input, |_, _| true)
 }
 
 impl Check for Superset {
@@ -52,34 +50,31 @@ impl Check for Superset {
         BATCH
     }
 
-    fn weight(&self, done: u64) -> f64 {
-        if done < self.sweep_len() { 1.0 } else { 0.1 }
-    }
-
     fn case(&self, seed: u64, index: u64) -> Probe {
         let swept = usize::try_from(index).ok().and_then(|index| self.sweep.get(index));
-        swept.copied().unwrap_or_else(|| self.frontend.case((seed, index), BATCH, Dialect::probe))
+        swept.copied().unwrap_or_else(|| self.frontend.case((seed, index), BATCH, |_, _| Ok(()), draw))
     }
 
     fn cases_from(&self, bytes: &[u8]) -> Vec<Probe> {
-        self.frontend.cases_from(bytes, Dialect::probe)
+        self.frontend.cases_from(bytes, |_, _| Ok(()), draw)
     }
 
     fn judge(&self, patience: &mut Patience, cases: &[Probe]) -> Result<Vec<Judged>> {
-        let write = |probe: &Probe, suffix: &str| match probe.exists_in(self.frontend.release) {
-            true => Ok(self.snippet(probe, suffix)),
-            false => Err("this release cannot spell the probe"),
-        };
-        self.frontend.judge(cases, *patience, |probe| probe.mode, write)
+        frontend::in_groups(
+            cases,
+            |_, probe| probe.mode,
+            |probe, suffix| Ok(probe.question(suffix, rule_on(probe, self.frontend.release)?.valid)),
+            |mode, snippets| self.frontend.diagnose(&mode.flags(), snippets, *patience),
+        )
     }
 
     fn reproducer(&self, probe: &Probe, _: Option<&Failure>) -> Reproducer {
-        let (outer, inner) = (probe.to.space, probe.from.space);
-        let reason = match self.rule(probe) {
-            Some(rule) => format!("{outer} contains {inner}: {} ({}).", rule.says, rule.source),
-            None => format!("{outer} does not contain {inner}."),
-        };
-        frontend::reproducer(probe.mode, self.snippet(probe, ""), &reason)
+        let release = self.frontend.release;
+        let ruling = rule_on(probe, release).unwrap_or_else(|reason| Ruling { valid: None, rule: reason });
+        let relation = Relation { triple: probe.mode.triple, release };
+        let reason = format!("Rule: {}. Here {}.", ruling.rule, relation.describe(probe.to.space, probe.from.space));
+        let test = LitTest { flags: probe.mode.flags(), snippet: probe.question("", ruling.valid) };
+        frontend::reproducer(probe.mode, &test, &reason)
     }
 
     fn judge_reproducer(&self, patience: &mut Patience, text: &str) -> Result<Verdict> {
@@ -87,12 +82,6 @@ impl Check for Superset {
     }
 
     fn title(probe: &Probe, failure: &Failure) -> String {
-        let does = match failure.kind {
-            Kind::AcceptsInvalid => "accepts",
-            Kind::RejectsValid => "refuses",
-            Kind::Hang => "hangs on",
-            _ => "crashes on",
-        };
-        format!("clang {does} a conversion from {} to {} in {}", probe.from.space, probe.to.space, probe.mode)
+        frontend::title(failure.kind, probe)
     }
 }

@@ -1,5 +1,6 @@
 //! A bug's identity, the catalogue of known bugs, and the folder on disk.
 
+mod call;
 pub mod catalogue;
 mod folder;
 mod identity;

@@ -1,16 +1,25 @@
-//! Probes for clang: a sweep of the whole superset table, and random ones.
+//! Probes for clang: a sweep of the whole superset table, and random ones of every construct.
+//!
+//! A random probe is drawn part by part, and drawn again if it cannot be written or the model leaves it open.
 
 use arbitrary::{Result, Unstructured};
 use itertools::Itertools;
+use strum::VariantArray;
 
 use crate::model::Release;
-use crate::source::{Mode, Probe, Space};
+use crate::model::construct::{Ruling, rule_on};
+use crate::model::superset::Relation;
+use crate::source::{Construct, Cv, Mode, Object, Operand, Probe, Shape, Space, Spelling};
 
-/// A mode, and the spaces that it can spell.
+/// A mode in some releases, and what it can spell.
 #[derive(Clone, Debug)]
 pub struct Dialect {
     pub mode: Mode,
+    releases: Vec<Release>,
     spaces: Vec<Space>,
+    /// The spaces that programs in this language use.
+    native: Vec<Space>,
+    constructs: Vec<Construct>,
 }
 
 impl Dialect {
@@ -26,9 +35,18 @@ impl Dialect {
         while let Some(freshest) = rest.iter().position_min_by_key(|mode| seen(&ordered, mode)) {
             ordered.push(rest.remove(freshest));
         }
-        let oldest = releases.iter().copied().min().unwrap_or_default();
-        let dialect = |mode| Self { mode, spaces: mode.spaces(oldest).collect() };
-        ordered.into_iter().map(|mode| dialect(Mode { microsoft: true, ..mode })).collect()
+        ordered.into_iter().map(|mode| Self::new(Mode { microsoft: true, ..mode }, releases)).collect()
+    }
+
+    fn new(mode: Mode, releases: &[Release]) -> Self {
+        let spaces = mode.spaces(releases.iter().copied().min().unwrap_or_default()).collect_vec();
+        let native = spaces.iter().copied().filter(|space| mode.is_native(*space)).collect();
+        let constructs = Construct::VARIANTS.iter().copied().filter(|construct| construct.exists_in(mode)).collect();
+        Self { mode, releases: releases.to_vec(), spaces, native, constructs }
+    }
+
+    pub(super) fn releases(&self) -> &[Release] {
+        &self.releases
     }
 
     /// A probe for each ordered pair of spaces.
@@ -37,16 +55,80 @@ impl Dialect {
         pairs.filter_map(|(outer, inner)| Probe::of_pair(self.mode, *outer, *inner))
     }
 
-    pub fn probe(&self, input: &mut Unstructured) -> Result<Probe> {
-        let (outer, inner) = (self.space(input)?, self.space(input)?);
-        Probe::of_pair(self.mode, outer, inner).ok_or(arbitrary::Error::IncorrectFormat)
+    /// A probe on which each release has a ruling that is `wanted`.
+    pub fn probe(&self, input: &mut Unstructured, wanted: impl Fn(&Probe, Ruling) -> bool) -> Result<Probe> {
+        let construct = *input.choose(&self.constructs)?;
+        while !input.is_empty() {
+            let probe = self.draft(construct, input)?;
+            let suits = |release: &Release| rule_on(&probe, *release).is_ok_and(|ruling| wanted(&probe, ruling));
+            if probe.is_well_formed() && self.releases.iter().all(suits) {
+                return Ok(probe);
+            }
+        }
+        let plain = Object::new(self.mode.language.pointee_space(), Shape::Int);
+        Ok(Probe::new(self.mode, Construct::Initialize, plain, plain))
     }
 
-    fn space(&self, input: &mut Unstructured) -> Result<Space> {
-        Ok(match *input.choose(&self.spaces)? {
+    fn draft(&self, construct: Construct, input: &mut Unstructured) -> Result<Probe> {
+        let operand = if input.arbitrary()? { *input.choose(Operand::VARIANTS)? } else { Operand::Variable };
+        let from = match operand {
+            // C's `NULL`.
+            Operand::Null if input.ratio(1, 3)? => Object::new(self.mode.language.pointee_space(), Shape::Void),
+            Operand::Local | Operand::Temporary => Object::new(self.mode.language.local_space(), Shape::Int),
+            _ => self.object(self.space(input)?, input)?,
+        };
+        let one_type = construct.is_unary() || matches!(operand, Operand::Zero | Operand::Nullptr);
+        let to = if one_type { from } else { self.near(from, input)? };
+        let switches: u8 = input.arbitrary()?;
+        let swapped = construct.is_meeting() && operand != Operand::Variable && switches & 1 != 0;
+        let reference = self.mode.language.is_cxx() && switches % 3 == 1;
+        Ok(Probe { mode: self.mode, construct, to, from, operand, reference, swapped })
+    }
+
+    /// A type that `from` is likely to convert to or from.
+    pub fn near(&self, from: Object, input: &mut Unstructured) -> Result<Object> {
+        let mut space = self.space(input)?;
+        // Most pairs are unrelated, and nearly all of the language is about those that are not.
+        if input.arbitrary()? {
+            let relation = Relation { triple: self.mode.triple, release: self.releases[0] };
+            let overlaps =
+                |other: &Space| relation.contains(*other, from.space) || relation.contains(from.space, *other);
+            let related = self.native.iter().copied().filter(overlaps).collect_vec();
+            space = input.choose(&related).map_or(from.space, |space| *space);
+        }
+        let fresh = self.object(space, input)?;
+        let shape = match (input.int_in_range(0..=7)?, from.shape) {
+            _ if matches!(self.mode.spelling(space), Some(Spelling::Borrowed { .. })) => return Ok(fresh),
+            (0..=3, same) => same,
+            (4, _) => Shape::Void,
+            (5 | 6, Shape::Derived) => *input.choose(&[Shape::Second, Shape::Base])?,
+            (5 | 6, Shape::Base | Shape::Second) => Shape::Derived,
+            (5 | 6, Shape::Virtual) => Shape::Base,
+            (5 | 6, Shape::Pointer(_)) => Shape::Pointer(*input.choose(&self.native)?),
+            _ => fresh.shape,
+        };
+        Ok(Object { space, shape, cv: if input.arbitrary()? { fresh.cv } else { fresh.cv | from.cv } })
+    }
+
+    pub fn object(&self, space: Space, input: &mut Unstructured) -> Result<Object> {
+        use Shape::*;
+        if let Some(Spelling::Borrowed { pointee, .. }) = self.mode.spelling(space) {
+            return Ok(Object::new(space, pointee));
+        }
+        let shapes = [Int, Int, Int, Void, Short, Array, Pointer(*input.choose(&self.native)?), Base, Function];
+        let classes = [Second, Derived, Derived, Virtual, Polymorphic];
+        let is_class = self.mode.language.is_cxx() && input.int_in_range(0..=2)? == 2;
+        let shape = *input.choose(if is_class { &classes[..] } else { &shapes })?;
+        let cv = *input.choose(&[0, 0, 0, 0, 0, 0, 1, 1, 2, 3])?;
+        Ok(Object { space, shape, cv: Cv::from_bits_truncate(cv) })
+    }
+
+    pub fn space(&self, input: &mut Unstructured) -> Result<Space> {
+        Ok(match input.int_in_range(0..=15)? {
+            0..=11 => *input.choose(&self.native)?,
+            12..=14 => *input.choose(&self.spaces)?,
             // The sweep has the low numbers. A hook that tests a range could go wrong on any other.
-            Space::Numbered(_) if input.arbitrary()? => Space::Numbered(input.int_in_range(0..=300)?),
-            space => space,
+            _ => Space::Numbered(input.int_in_range(0..=255)?),
         })
     }
 }

@@ -4,7 +4,10 @@
 //! release. Where a release is wrong, the model stays right.
 
 pub mod bounds;
+pub mod builtins;
+pub mod construct;
 pub mod machine;
+pub mod overload;
 pub mod pipeline;
 pub mod platform;
 pub mod superset;

@@ -105,6 +105,17 @@ impl Relation {
         self.why(outer, inner).is_some()
     }
 
+    /// How two spaces stand to each other, as a clause.
+    pub fn describe(self, a: Space, b: Space) -> String {
+        match (self.why(a, b), self.why(b, a)) {
+            _ if a == b => format!("the space is {a}"),
+            (Some(rule), Some(_)) => format!("{a} and {b} contain each other ({})", rule.source),
+            (Some(rule), None) => format!("{a} contains {b} ({})", rule.source),
+            (None, Some(rule)) => format!("{b} contains {a} ({})", rule.source),
+            (None, None) => format!("neither of {a} and {b} contains the other"),
+        }
+    }
+
     fn look_up(self, outer: Space, inner: Space) -> Option<&'static Rule> {
         let in_force = |rule: &Rule| {
             rule.since <= self.release && (rule.targets.is_empty() || rule.targets.contains(&self.triple))

@@ -2,6 +2,7 @@
 //!
 //! The result is a local minimum: no single edit keeps the failure. It is deterministic.
 
+mod call;
 mod ir;
 mod probe;
 

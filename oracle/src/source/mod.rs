@@ -3,6 +3,8 @@
 //! A probe says what is asked, never what the answer is. What can be spelled where is a fact about the languages'
 //! syntax, so it is here and not in the model.
 
+mod builtin;
+mod call;
 mod mode;
 mod print;
 mod probe;
@@ -11,12 +13,15 @@ mod space;
 mod spelling;
 mod types;
 
+pub use builtin::{Argument, Builtin, Data, Library, Scalar};
+pub use call::{Call, Callee, Context, MAX_CANDIDATES, OverloadSet, Passing, Resolution, Shown};
 pub use mode::{Language, Mode, Triple};
-pub use probe::{Construct, Probe};
-pub use snippet::{Expect, Line, LitTest, Snippet};
+pub use print::{Parameter, Yield};
+pub use probe::{Construct, Operand, Probe};
+pub use snippet::{Expect, Line, LitTest, Notes, Snippet, run_flags};
 pub use space::Space;
 pub use spelling::Spelling;
-pub use types::{Object, Shape};
+pub use types::{Cv, Object, Shape};
 
 /// A major version of clang.
 type Release = u32;

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use itertools::Itertools;
 use strum::IntoEnumIterator;
 
-use super::Release;
+use super::{Release, Space};
 
 /// In the order in which a reduced case prefers them: first those whose address spaces have a specification.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, clap::ValueEnum, strum::EnumIter)]
@@ -47,6 +47,16 @@ impl Language {
 
     pub fn is_cxx(self) -> bool {
         matches!(self, Self::Cxx | Self::OpenClCxx | Self::Sycl | Self::Hip | Self::Cuda | Self::Hlsl)
+    }
+
+    /// Where a pointee with no qualifier is.
+    pub fn pointee_space(self) -> Space {
+        if self.has_generic() { Space::OpenclGeneric } else { self.local_space() }
+    }
+
+    /// Where local variables and temporaries are.
+    pub fn local_space(self) -> Space {
+        if self.is_opencl() { Space::OpenclPrivate } else { Space::Default }
     }
 
     pub fn extension(self) -> &'static str {
@@ -200,6 +210,40 @@ impl Mode {
         matches!(self.language, Language::Cuda | Language::Hip) && !self.triple.is_cpu()
     }
 
+    pub fn has_cxx_runtime(self) -> bool {
+        self.language == Language::Cxx && matches!(self.triple, Triple::X86_64 | Triple::X86 | Triple::Aarch64)
+    }
+
+    /// Whether a function can use a variable at file scope that has no attribute of CUDA's or SYCL's.
+    pub fn has_plain_globals(self) -> bool {
+        !self.is_cuda_device() && self.language != Language::Sycl
+    }
+
+    pub fn has_globals_in(self, space: Space) -> bool {
+        match self.language {
+            Language::OpenCl20 | Language::OpenClCxx => matches!(space, Space::OpenclGlobal | Space::OpenclConstant),
+            language if language.is_opencl() => space == Space::OpenclConstant,
+            _ => self.has_plain_globals() && matches!(space, Space::Default | Space::Numbered(_)),
+        }
+    }
+
+    /// Whether programs in this language use `space`, rather than just being able to spell it.
+    pub fn is_native(self, space: Space) -> bool {
+        match space {
+            Space::OpenclGeneric => self.language.has_generic(),
+            _ if self.language.is_opencl() => {
+                (Space::OpenclGlobal..=Space::OpenclGlobalHost).contains(&space) && !matches!(space, Space::Numbered(_))
+            }
+            Space::Numbered(number) => number <= 5 && self.language != Language::Sycl,
+            _ if space.is_pointer_size() => self.triple.is_cpu(),
+            _ => {
+                space == Space::Default
+                    || (Space::SyclGlobal..=Space::SyclGlobalHost).contains(&space)
+                    || self.language == Language::Hlsl
+            }
+        }
+    }
+
     /// The flags for `clang -cc1`.
     pub fn flags(self) -> Vec<String> {
         let optional = [
@@ -207,6 +251,7 @@ impl Mode {
             (self.triple == Triple::Wasm32, "-target-feature +reference-types"),
             (true, self.language.flags()),
             (self.is_cuda_device(), "-fcuda-is-device"),
+            (self.has_cxx_runtime(), "-fexceptions -fcxx-exceptions"),
             (self.microsoft, "-fms-extensions"),
         ];
         let chosen = optional.into_iter().filter(|(wanted, _)| *wanted).flat_map(|(_, flags)| flags.split(' '));

@@ -1,34 +1,361 @@
-//! Writes a probe as source.
+//! Writes a probe as source: as a question for Sema, or as a function that returns what the construct computes.
 
-use super::{Construct, Expect, Mode, Object, Probe, Shape, Snippet, Spelling};
+use std::fmt;
+
+use itertools::Itertools;
+
+use super::types::Writer;
+use super::{Construct, Expect, Object, Operand, Probe, Shape, Snippet, Space};
+
+/// A batch's one module must hold no call that the machine would have to follow.
+const INLINE: &str = "__attribute__((always_inline)) ";
+
+/// What a valid probe computes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Yield {
+    Pointer(Object),
+    /// A pointer to one of these, whichever operand comes first.
+    Either(Object, Object),
+    Integer,
+    Nothing,
+}
+
+/// A parameter of a probe's function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Parameter {
+    /// `int n`.
+    Number,
+    /// `a`, which points to `to`.
+    Other,
+    /// `p`, which points to `from`.
+    Operand,
+}
+
+/// The pieces of a probe's function.
+#[derive(Default)]
+struct Body {
+    /// Declarations that are valid whatever the answer is.
+    setup: String,
+    /// Declarations that hold the construct.
+    lead: String,
+    steps: String,
+    value: String,
+}
+
+struct Printer<'a> {
+    probe: Probe,
+    types: Writer,
+    suffix: &'a str,
+    inline: &'static str,
+}
 
 impl Probe {
-    /// The probe as a function whose name ends in `suffix`.
-    pub fn snippet(&self, suffix: &str, expect: Expect) -> Snippet {
-        let mut snippet = Snippet::default();
-        let [to, from] = [self.to, self.from].map(|object| pointer(self.mode, object, &mut snippet));
-        let body = match self.construct {
-            Construct::Initialize => format!("{to}q = p;"),
-            Construct::ReinterpretCast => format!("reinterpret_cast<{}>(p);", to.trim_end()),
+    pub fn parameters(&self) -> Vec<Parameter> {
+        use Construct::*;
+        let construct = self.construct;
+        let wanted = [
+            (Parameter::Number, matches!(construct, Conditional | Index) || self.is_on_stack()),
+            (Parameter::Other, construct.is_meeting() || matches!(construct, CopyAssign | Memcpy | CompareExchange)),
+            (
+                Parameter::Operand,
+                self.operand <= Operand::Decay && !matches!(construct, ZeroInitialize | ValueInitialize | Overloads),
+            ),
+        ];
+        wanted.into_iter().filter_map(|(parameter, wanted)| wanted.then_some(parameter)).collect()
+    }
+
+    /// Whether the operand is an object of the function's own, which holds `n`.
+    pub fn is_on_stack(&self) -> bool {
+        matches!(self.operand, Operand::Local | Operand::Temporary)
+    }
+
+    /// Asks whether the probe is valid, and if so what type it has. Its names end in `suffix`.
+    pub fn question(&self, suffix: &str, valid: Option<Yield>) -> Snippet {
+        let mut printer = Printer { probe: *self, types: Writer::new(self.mode), suffix, inline: "" };
+        let (body, parameters) = (printer.body(), printer.parameters());
+        let assertion = valid.and_then(|yields| printer.type_assertion(&body.value, yields));
+        let mut snippet = printer.finish(body.setup);
+        let Body { lead, steps, value, .. } = body;
+        let used = if value == "q" || value == "&q" { String::new() } else { format!("(void)({value});") };
+        let start = format!("{lead}void test{suffix}({parameters}) {{ {steps}{used}").trim_end().to_owned();
+        let expect = if valid.is_some() { Expect::Accepted } else { Expect::Refused };
+        snippet.push_function(start, expect, assertion.zip(Some(Expect::Typed)));
+        snippet
+    }
+
+    /// A valid probe as the function `test` and `suffix`. It returns a pointer, a `long long` or nothing. For an object
+    /// on the stack, it returns the `int` that the pointer leads to.
+    pub fn function(&self, suffix: &str, yields: Yield) -> Snippet {
+        let mut printer = Printer { probe: *self, types: Writer::new(self.mode), suffix, inline: INLINE };
+        if self.mode.is_cuda_device() {
+            printer.types.snippet.need("#pragma clang force_cuda_host_device begin");
+        }
+        let (Body { setup, lead, steps, value }, parameters) = (printer.body(), printer.parameters());
+        // OpenCL has no `long long`, but its `long` is as wide.
+        let integer = if self.mode.language.is_opencl() { "long " } else { "long long " }.to_owned();
+        let (returns, last) = match yields {
+            Yield::Pointer(_) if self.is_on_stack() => (integer, format!("return *({value})")),
+            Yield::Pointer(object) | Yield::Either(object, _) => {
+                let class = printer.class(object.shape);
+                (printer.types.pointer_named(object, class.as_deref()), format!("return {}", printer.address(&value)))
+            }
+            Yield::Integer => (integer, format!("return {value}")),
+            Yield::Nothing => ("void ".to_owned(), value),
         };
-        snippet.push(format!("void test{suffix}({from}p) {{ {body} }}"), expect);
+        let linkage = if self.mode.language.is_cxx() { "extern \"C\" " } else { "" };
+        let mut snippet = printer.finish(setup);
+        snippet
+            .push(format!("{lead}{linkage}{returns}test{suffix}({parameters}) {{ {steps}{last}; }}"), Expect::Accepted);
         snippet
     }
 }
 
-/// A pointer to `object`, written so that a name can follow it.
-fn pointer(mode: Mode, object: Object, snippet: &mut Snippet) -> String {
-    let shape = match object.shape {
-        Shape::Int => "int",
-        Shape::Void => "void",
-        Shape::Function => "__typeof__(void(void))",
-    };
-    match mode.spelling(object.space).expect("a probe holds only spaces that its mode can spell") {
-        Spelling::Qualifier(qualifier) => format!("{qualifier}{shape} *"),
-        Spelling::PointerSize(keyword) => format!("{shape} *{keyword}"),
-        Spelling::Borrowed { pointer, prelude, .. } => {
-            prelude.iter().for_each(|declaration| snippet.need(declaration));
-            pointer + " "
+/// A phrase for a title.
+impl fmt::Display for Probe {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut printer = Printer { probe: *self, types: Writer::new(self.mode), suffix: "", inline: "" };
+        let [to, from] = [self.to, self.from].map(|object| printer.handle(object).trim_end().to_owned());
+        let from = if self.operand.is_null() { "null".to_owned() } else { format!("`{from}`") };
+        let (construct, language) = (self.construct, self.mode.language);
+        match construct {
+            _ if construct.is_unary() => write!(f, "{construct} on {from} in {language}"),
+            _ if construct.is_implicit() || construct.is_cast() => {
+                write!(f, "{construct} from {from} to `{to}` in {language}")
+            }
+            _ => write!(f, "{construct} with `{to}` and {from} in {language}"),
+        }
+    }
+}
+
+impl Printer<'_> {
+    fn finish(self, setup: String) -> Snippet {
+        let mut snippet = self.types.snippet;
+        if !setup.is_empty() {
+            snippet.push(setup.trim_end().to_owned(), Expect::Setup);
+        }
+        snippet
+    }
+
+    /// A member call has classes of its own, as the method's qualifiers differ.
+    fn class(&self, shape: Shape) -> Option<String> {
+        let name = if shape == Shape::Derived { "Heir" } else { "Host" };
+        (self.probe.construct == Construct::MemberCall).then(|| format!("{name}{}", self.suffix))
+    }
+
+    fn parameters(&mut self) -> String {
+        let Probe { to, from, operand, .. } = self.probe;
+        let pointee = if operand == Operand::Decay { Object { shape: Shape::Array, ..from } } else { from };
+        let class = self.class(from.shape);
+        let mut declarations = self.probe.parameters().into_iter().map(|parameter| match parameter {
+            Parameter::Number => "int n".to_owned(),
+            Parameter::Other => self.types.pointer(to) + "a",
+            Parameter::Operand => self.types.pointer_named(pointee, class.as_deref()) + "p",
+        });
+        Some(declarations.join(", ")).filter(|list| !list.is_empty()).unwrap_or_else(|| "void".to_owned())
+    }
+
+    /// The pointer or reference to `object`.
+    fn handle(&mut self, object: Object) -> String {
+        match self.probe.operand {
+            _ if !self.probe.reference => self.types.pointer(object),
+            Operand::Rvalue | Operand::Temporary => self.types.object(object) + "&&",
+            _ => self.types.object(object) + "&",
+        }
+    }
+
+    /// The pointer for a value that may be an lvalue.
+    fn address(&self, value: &str) -> String {
+        let is_lvalue = self.probe.reference && self.probe.construct == Construct::Conditional;
+        if is_lvalue { format!("&({value})") } else { value.to_owned() }
+    }
+
+    fn type_assertion(&mut self, value: &str, yields: Yield) -> Option<String> {
+        let construct = self.probe.construct;
+        if !construct.is_meeting() && !construct.is_unary() && construct != Construct::ToSpace {
+            return None;
+        }
+        let is_cxx = self.probe.mode.language.is_cxx();
+        let type_of =
+            |value: &str| if is_cxx { format!("__decltype(+({value}))") } else { format!("__typeof__({value})") };
+        let expected = match yields {
+            Yield::Pointer(object) => self.types.pointer(object),
+            Yield::Either(..) => {
+                self.probe.swapped ^= true;
+                type_of(&self.body().value)
+            }
+            Yield::Integer | Yield::Nothing => return None,
+        };
+        let (actual, expected) = (type_of(&self.address(value)), expected.trim_end());
+        // Some builtins leave qualifiers on the pointer itself, which do no harm.
+        Some(match is_cxx {
+            true => format!("__is_same(__remove_pointer({actual}), __remove_pointer({expected}))"),
+            false => format!("__builtin_types_compatible_p({actual}, {expected})"),
+        })
+    }
+
+    fn operand(&mut self, body: &mut Body) -> String {
+        let Probe { from, operand, reference, .. } = self.probe;
+        let address = if reference { "" } else { "&" };
+        match operand {
+            Operand::Variable if reference => "*p".to_owned(),
+            Operand::Variable => "p".to_owned(),
+            Operand::Rvalue => format!("({}){}", self.handle(from).trim_end(), if reference { "*p" } else { "p" }),
+            Operand::Decay => "*p".to_owned(),
+            Operand::Global => {
+                body.setup += &format!("extern {}object{}; ", self.types.object(from), self.suffix);
+                format!("{address}object{}", self.suffix)
+            }
+            Operand::Local => {
+                body.steps += &format!("{}int object = n; ", from.cv.keywords());
+                format!("{address}object")
+            }
+            Operand::Temporary => "+n".to_owned(),
+            Operand::Zero => "0".to_owned(),
+            Operand::Nullptr => "nullptr".to_owned(),
+            Operand::Null => format!("({})0", self.types.pointer(from).trim_end()),
+        }
+    }
+
+    fn body(&mut self) -> Body {
+        let mut body = Body::default();
+        let (construct, operand) = (self.probe.construct, self.operand(&mut body));
+        body.value = match construct {
+            _ if construct.is_implicit() || construct.is_cast() => self.conversion(&operand, &mut body),
+            _ if construct.is_meeting() => self.meeting(&operand),
+            _ => self.other_use(&operand, &mut body),
+        };
+        body
+    }
+
+    fn conversion(&mut self, operand: &str, body: &mut Body) -> String {
+        use Construct::*;
+        let (Probe { mode, construct, to, from, reference, .. }, id, inline) = (self.probe, self.suffix, self.inline);
+        let target = self.handle(to);
+        let address = if reference { "&" } else { "" };
+        let mut initialize = |value: &str| {
+            body.steps += &format!("{target}q = {value}; ");
+            format!("{address}q")
+        };
+        match construct {
+            Initialize => initialize(operand),
+            Assign => {
+                body.steps += &format!("{target}q; q = {operand}; ");
+                "q".to_owned()
+            }
+            Pass => {
+                let returns = self.types.pointer(to);
+                body.setup += &format!("{inline}static {returns}take{id}({target}q) {{ return {address}q; }}");
+                format!("take{id}({operand})")
+            }
+            Return => {
+                let (parameters, argument) =
+                    (self.parameters(), if self.probe.parameters().is_empty() { "" } else { "p" });
+                body.lead = format!("{inline}static {target}give{id}({parameters}) {{ return {operand}; }} ");
+                initialize(&format!("give{id}({argument})"))
+            }
+            ListInitialize => {
+                body.steps += &format!("struct {{ {target}q; }} list = {{{operand}}}; ");
+                format!("{address}list.q")
+            }
+            StaticInitialize => {
+                let space = if mode.language.is_opencl() && !reference { "__constant " } else { "" };
+                body.lead = format!("{target}{space}q{id} = {operand}; ");
+                format!("{address}q{id}")
+            }
+            Constructor => {
+                let member = self.types.pointer(to);
+                body.setup +=
+                    &format!("struct Box{id} {{ {member}q; {inline}Box{id}({target}q) : q({address}q) {{}} }};");
+                body.steps += &format!("Box{id} box = {operand}; ");
+                "box.q".to_owned()
+            }
+            ConversionFunction => {
+                let (member, gives) = (self.types.pointer(from), self.handle(from));
+                body.setup +=
+                    &format!("struct Box{id} {{ {member}p; {inline}operator {gives}() {{ return {operand}; }} }};");
+                initialize(&format!("Box{id}{{p}}"))
+            }
+            _ => {
+                let cast = match construct {
+                    CStyleCast => format!("({})({operand})", target.trim_end()),
+                    named => format!("{}<{}>({operand})", named.to_string().replace('-', "_"), target.trim_end()),
+                };
+                if reference { initialize(&cast) } else { cast }
+            }
+        }
+    }
+
+    fn meeting(&self, operand: &str) -> String {
+        let other = if self.probe.reference { "*a" } else { "a" };
+        let (left, right) = if self.probe.swapped { (operand, other) } else { (other, operand) };
+        match self.probe.construct {
+            Construct::Conditional => format!("n ? {left} : {right}"),
+            Construct::Elvis => format!("{left} ?: {right}"),
+            Construct::Equal => format!("{left} == {right}"),
+            Construct::Less => format!("{left} < {right}"),
+            _ => format!("{left} - {right}"),
+        }
+    }
+
+    fn other_use(&mut self, operand: &str, body: &mut Body) -> String {
+        use Construct::*;
+        let (Probe { construct, to, from, reference, .. }, id, inline) = (self.probe, self.suffix, self.inline);
+        let (address, handle) = if reference { ("&", "&") } else { ("", "*") };
+        let member = if from.shape == Shape::Derived { "second" } else { "member" };
+        let mut step = |text: String, value: &str| {
+            body.steps += &text;
+            value.to_owned()
+        };
+        match construct {
+            MemberCall => {
+                let qualifiers = self.types.qualifiers(to);
+                body.setup = format!(
+                    "struct Host{id} {{ int own; {inline}{qualifiers}Host{id} *self() {qualifiers}{{ return this; }} }};"
+                );
+                if from.shape == Shape::Derived {
+                    body.setup += &format!(" struct Heir{id} : {}, Host{id} {{}};", self.types.shape(Shape::Base));
+                }
+                "p->self()".to_owned()
+            }
+            ThrowCatch => {
+                let handler = self.types.pointer(to);
+                step(format!("{handler}q = 0; try {{ throw p; }} catch ({handler}caught) {{ q = caught; }} "), "q")
+            }
+            CopyAssign => "*a = *p".to_owned(),
+            Overloads => {
+                let [first, second] = [to, from].map(|object| self.handle(object));
+                body.lead = format!("void which{id}({first}) {{}} void which{id}({second}) {{}} ");
+                "0".to_owned()
+            }
+            ToSpace => match to.space {
+                Space::OpenclGlobal => "to_global(p)",
+                Space::OpenclLocal => "to_local(p)",
+                _ => "to_private(p)",
+            }
+            .to_owned(),
+            Memcpy => "__builtin_memcpy(a, p, sizeof(int))".to_owned(),
+            CompareExchange => "__atomic_compare_exchange_n(a, p, 1, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED)".to_owned(),
+            CopyInitialize => step(format!("{} copy = *p; ", self.types.shape(from.shape)), &format!("copy.{member}")),
+            Member => format!("&p->{member}"),
+            MemberPointer => {
+                let owner = if from.shape == Shape::Derived { "Second" } else { "Base" };
+                format!("&(p->*&{owner}::{member})")
+            }
+            Deduce => {
+                body.setup = format!("template <class T> {inline}T *deduce{id}(T {handle}q) {{ return {address}q; }}");
+                format!("deduce{id}({operand})")
+            }
+            Auto => step(format!("auto {handle}q = {operand}; "), &format!("{address}q")),
+            Test => "!p".to_owned(),
+            Index => "p + n".to_owned(),
+            ZeroInitialize => {
+                step(format!("struct {{ int n; {}q; }} list = {{1}}; ", self.types.pointer(from)), "list.q")
+            }
+            ValueInitialize => step(format!("using Pointer = {}; ", self.types.pointer(from).trim_end()), "Pointer()"),
+            AddressOf => "__builtin_addressof(*p)".to_owned(),
+            Launder => "__builtin_launder(p)".to_owned(),
+            AlignDown => "__builtin_align_down(p, 16)".to_owned(),
+            _ => "__builtin_assume_aligned(p, 1)".to_owned(),
         }
     }
 }

@@ -4,31 +4,66 @@
 //! generator change.
 
 use anyhow::{Context, Result, ensure};
+use smol_str::SmolStr;
 
 const RUN: &str = "// RUN: %clang_cc1 ";
-const VERIFY: [&str; 4] = ["-fsyntax-only", "-w", "-verify", "-verify-ignore-unexpected=note"];
+const VERIFY: [&str; 3] = ["-fsyntax-only", "-w", "-verify"];
+const ANY_NOTES: &str = "-verify-ignore-unexpected=note";
+const NO_MATCH: &str = " // expected-error {{no matching}}";
+const NOTE: &str = " expected-note@*:* ";
+
+/// How many notes have each text. A note counts for the first text that it has and that still lacks notes.
+pub type Notes = Vec<(SmolStr, usize)>;
 
 /// What should become of a line.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Expect {
     /// It only prepares for other lines. If it does not compile, nothing can be judged.
     Setup,
+    /// It prepares for other lines by failing.
+    FailsFirst,
     Accepted,
     Refused,
+    Ambiguous,
+    /// No overload fits, and these are all the notes.
+    NoMatch(Notes),
+    /// It asserts the type of what an earlier line computes.
+    Typed,
+    /// It asserts which overload an earlier line calls.
+    Chosen,
 }
 
 impl Expect {
-    fn comment(&self) -> &'static str {
-        match self {
+    fn comment(&self) -> String {
+        let fixed = match self {
             Self::Setup => "",
+            Self::FailsFirst => " // expected-error {{}} expected-note 0+ {{}}",
             Self::Accepted => " // valid",
             Self::Refused => " // expected-error 1+ {{}}",
-        }
+            Self::Ambiguous => " // expected-error {{ambiguous}}",
+            Self::Typed => " // the result's type",
+            Self::Chosen => " // the function chosen",
+            Self::NoMatch(notes) => {
+                let notes: String = notes.iter().map(|(text, count)| format!("{NOTE}{count} {{{{{text}}}}}")).collect();
+                return [NO_MATCH, &notes].concat();
+            }
+        };
+        fixed.to_owned()
     }
 
-    fn from_comment(comment: &str) -> Self {
-        let known = [Self::Accepted, Self::Refused].into_iter().find(|expect| expect.comment() == comment);
-        known.unwrap_or(Self::Setup)
+    fn from_comment(comment: &str) -> Result<Self> {
+        let Some(notes) = comment.strip_prefix(NO_MATCH) else {
+            let fixed = [Self::FailsFirst, Self::Accepted, Self::Refused, Self::Ambiguous, Self::Typed, Self::Chosen];
+            let known = fixed.into_iter().find(|expect| expect.comment() == comment);
+            ensure!(known.is_some() || !comment.contains("expected-"), "cannot read the comment `{}`", comment.trim());
+            return Ok(known.unwrap_or(Self::Setup));
+        };
+        let read = |note: &str| {
+            let (count, text) = note.strip_suffix("}}")?.split_once(" {{")?;
+            Some((text.into(), count.parse().ok()?))
+        };
+        let notes = notes.split(NOTE).skip(1).map(read).collect::<Option<_>>();
+        notes.map(Self::NoMatch).with_context(|| format!("cannot read the notes in `{}`", comment.trim()))
     }
 }
 
@@ -55,6 +90,24 @@ impl Snippet {
     pub fn push(&mut self, text: String, expect: Expect) {
         self.lines.push(Line { text, expect });
     }
+
+    /// Adds a function that lacks its closing brace. An assertion in it gets a line of its own.
+    pub(super) fn push_function(&mut self, start: String, expect: Expect, assertion: Option<(String, Expect)>) {
+        match assertion {
+            Some((condition, asserts)) => {
+                self.push(start, expect);
+                self.push(format!("  _Static_assert({condition}, \"\"); }}"), asserts);
+            }
+            None => self.push(start + " }", expect),
+        }
+    }
+}
+
+/// The words of a test's first `RUN: %clang_cc1` line, up to any pipe, without `%s`.
+pub fn run_flags(text: &str) -> Result<Vec<String>> {
+    let words = text.lines().find_map(|line| line.strip_prefix(RUN)).and_then(shlex::split);
+    let words = words.context("the test has no `RUN: %clang_cc1` line that can be read")?;
+    Ok(words.into_iter().take_while(|word| word != "|").filter(|word| word != "%s").collect())
 }
 
 /// A snippet with the flags for `clang -cc1` that choose its language and target.
@@ -73,23 +126,21 @@ impl LitTest {
     /// The test, under a comment that gives the reason for what it expects.
     pub fn text(&self, reason: &str) -> String {
         let Snippet { prelude, lines } = &self.snippet;
-        let mut text = format!("{RUN}{} {} %s\n// {reason}\n", self.flags.join(" "), VERIFY.join(" "));
-        if lines.iter().all(|line| line.expect != Expect::Refused) {
-            text += "// expected-no-diagnostics\n";
-        }
-        text.extend(prelude.iter().map(|declaration| format!("{declaration}\n")));
-        text.extend(lines.iter().map(|line| format!("{}{}\n", line.text, line.expect.comment())));
-        text
+        let counts_notes = lines.iter().any(|line| matches!(line.expect, Expect::NoMatch(_)));
+        let verify = VERIFY.into_iter().chain((!counts_notes).then_some(ANY_NOTES)).collect::<Vec<_>>().join(" ");
+        let mut program: String = prelude.iter().map(|declaration| format!("{declaration}\n")).collect();
+        program.extend(lines.iter().map(|line| format!("{}{}\n", line.text, line.expect.comment())));
+        let quiet = if program.contains("expected-error") { "" } else { "// expected-no-diagnostics\n" };
+        format!("{RUN}{} {verify} %s\n// {reason}\n{quiet}{program}", self.flags.join(" "))
     }
 
     pub fn parse(text: &str) -> Result<Self> {
-        let run = text.lines().find_map(|line| line.strip_prefix(RUN));
-        let words = run.and_then(shlex::split).context("the test has no `RUN: %clang_cc1` line that can be read")?;
-        let flags = words.into_iter().filter(|word| word != "%s" && !VERIFY.contains(&word.as_str())).collect();
+        let mut flags = run_flags(text)?;
+        flags.retain(|flag| flag != ANY_NOTES && !VERIFY.contains(&flag.as_str()));
         let mut snippet = Snippet::default();
         for line in text.lines().map(str::trim_end).filter(|line| !line.starts_with("//")) {
             let (code, comment) = line.split_at(line.find(" // ").unwrap_or(line.len()));
-            snippet.push(code.to_owned(), Expect::from_comment(comment));
+            snippet.push(code.to_owned(), Expect::from_comment(comment)?);
         }
         ensure!(snippet.lines.iter().any(|line| line.expect != Expect::Setup), "no line of the test expects anything");
         Ok(Self { flags, snippet })

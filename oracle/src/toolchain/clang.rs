@@ -3,10 +3,11 @@
 //! Diagnostics are told apart by line, as their ids change with every release. A snippet that kills clang is found and
 //! set aside, and the others are asked again.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::OnceLock;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use itertools::Itertools;
 
 use super::process::{self, Death, Output};
@@ -23,6 +24,9 @@ const PLAIN_DIAGNOSTICS: [&str; 7] = [
     "-fno-spell-checking",
     "-fno-show-column",
 ];
+
+/// About the size of `opencl-c.h`.
+const HEADER_BYTES: usize = 800_000;
 
 /// Ends each batch, so that a clang that stops early does not seem to accept the rest.
 const LAST_LINE: &str = "#error the batch ends here";
@@ -48,6 +52,7 @@ pub enum Answer<T> {
 pub struct Clang {
     program: PathBuf,
     toolchain: Toolchain,
+    headers: OnceLock<PathBuf>,
 }
 
 /// The text of a batch.
@@ -77,7 +82,7 @@ impl<'a> Unit<'a> {
 
 impl Clang {
     pub fn of(toolchain: &Toolchain) -> Option<Self> {
-        Some(Self { program: toolchain.clang.clone()?, toolchain: toolchain.clone() })
+        Some(Self { program: toolchain.clang.clone()?, toolchain: toolchain.clone(), headers: OnceLock::new() })
     }
 
     /// The errors in each snippet.
@@ -112,7 +117,23 @@ impl Clang {
     fn run(&self, flags: &[String], action: &[&str], text: &str, patience: Patience) -> Result<Result<Output, Death>> {
         let mut command = Command::new(&self.program);
         command.arg("-cc1").args(flags).args(action).args(PLAIN_DIAGNOSTICS).arg("-");
-        process::run(&mut command, text.as_bytes(), self.toolchain.time_limit(text.len(), patience))
+        let mut bytes = text.len();
+        if flags.iter().any(|flag| flag == "-finclude-default-header") {
+            command.arg("-internal-isystem").arg(self.headers()?);
+            bytes += HEADER_BYTES;
+        }
+        process::run(&mut command, text.as_bytes(), self.toolchain.time_limit(bytes, patience))
+    }
+
+    /// The folder of clang's own headers, which lit's `%clang_cc1` names too.
+    fn headers(&self) -> Result<&Path> {
+        if let Some(folder) = self.headers.get() {
+            return Ok(folder);
+        }
+        let limit = self.toolchain.time_limit(0, Patience::Confirming);
+        let said = process::run(Command::new(&self.program).arg("-print-resource-dir"), b"", limit)?;
+        let said = said.map_err(|death| anyhow!("`clang -print-resource-dir` failed: {death:?}"))?;
+        Ok(self.headers.get_or_init(|| Path::new(said.stdout.trim()).join("include")))
     }
 }
 
