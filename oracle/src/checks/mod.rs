@@ -4,6 +4,7 @@
 
 mod frontend;
 pub mod infer;
+pub mod lower;
 pub mod overload;
 pub mod superset;
 

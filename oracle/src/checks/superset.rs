@@ -29,7 +29,7 @@ impl Superset {
 }
 
 fn draw(dialect: &Dialect, (): (), input: &mut Unstructured) -> arbitrary::Result<Probe> {
-    dialect.probe(input, |_, _| true)
+    dialect.probe(input, |probe, release| rule_on(probe, release).is_ok())
 }
 
 impl Check for Superset {

@@ -8,7 +8,7 @@ use crate::judge::{Failure, Kind};
 use crate::model::NEWEST;
 use crate::model::construct::inner_spaces_differ;
 use crate::model::superset::Relation;
-use crate::source::{Construct, Cv, Language, Mode, Object, Operand, Probe, Shape, Space};
+use crate::source::{Construct, Cv, Language, Mode, Object, Operand, Probe, Shape, Space, Triple};
 
 /// What a probe may have beyond two pointers to `int`, most specific first, and how to take it out.
 struct Detail {
@@ -34,7 +34,11 @@ static DETAILS: [Detail; 25] = [
     detail("local", |p| p.operand == Operand::Local, with_variable),
     detail("inner-spaces", |p| inner_spaces_differ(p.to, p.from), with_one_shape),
     detail("virtual-base", |p| has_shape(p, |shape| shape == Shape::Virtual), with_ints),
-    detail("upcast", |p| p.from.shape.has_base(p.to.shape) && !p.construct.is_meeting(), with_one_shape),
+    detail(
+        "upcast",
+        |p| p.from.shape.has_base(p.to.shape) || p.to.shape.has_base(p.from.shape) && p.construct.is_meeting(),
+        with_one_shape,
+    ),
     detail("downcast", |p| p.to.shape.has_base(p.from.shape) && !p.construct.is_meeting(), with_one_shape),
     detail("function", |p| has_shape(p, |shape| shape == Shape::Function), with_ints),
     detail("array", |p| has_shape(p, |shape| shape == Shape::Array), with_ints),
@@ -133,10 +137,11 @@ impl Probe {
             construct if construct.is_implicit() => &[Initialize],
             StaticCast => &[Initialize],
             CStyleCast => &[Initialize, StaticCast, ReinterpretCast, ConstCast, AddrspaceCast],
-            Equal if self.mode.language.is_cxx() => &[Conditional],
-            Less if self.mode.language.is_cxx() => &[Conditional, Equal],
+            Conditional => &[Initialize],
+            Equal if self.mode.language.is_cxx() => &[Initialize, Conditional],
+            Less if self.mode.language.is_cxx() => &[Initialize, Conditional, Equal],
             Less => &[Equal],
-            Elvis => &[Conditional],
+            Elvis => &[Initialize, Conditional],
             Auto => &[Deduce],
             _ => &[],
         }
@@ -147,6 +152,22 @@ impl Probe {
         use Construct::*;
         let builtin = matches!(self.construct, ToSpace | Memcpy | CompareExchange | AlignDown | AssumeAligned);
         builtin || self.operand.is_null() || matches!(self.construct, Subtract | Test | Index | ZeroInitialize)
+    }
+
+    /// Whether clang may have to write a null pointer for it.
+    pub fn may_need_null(&self) -> bool {
+        use Construct::*;
+        let tests =
+            matches!(self.construct, Test | Elvis | ZeroInitialize | ValueInitialize | DynamicCast | ThrowCatch);
+        tests || self.operand.is_null() || has_shape(self, Shape::is_class) && self.to.shape != self.from.shape
+    }
+
+    /// A bug in how null is written shows in any construct. It is in one target's code, for one sort of space.
+    fn null_features(&self) -> impl Iterator<Item = Feature> {
+        let is_numbered = self.spaces().any(|space| matches!(space, Space::Numbered(_)));
+        let features =
+            [(is_numbered, "numbered-space"), (true, "null-value"), (self.mode.triple != Triple::Amdgcn, "not-amdgcn")];
+        features.into_iter().filter(|(has, _)| *has && self.may_need_null()).map(|(_, name)| Feature::new_static(name))
     }
 
     fn details(&self) -> impl Iterator<Item = &'static Detail> {
@@ -174,12 +195,16 @@ impl Triggered for Probe {
         let constructs = self.simpler_constructs().iter().map(|construct| construct.into());
         let mut features = self.pattern();
         features.extend(implied.into_iter().chain(constructs).map(Feature::new_static));
+        features.extend(self.null_features());
         features
     }
 
     fn trigger(&self, failure: &Failure) -> Trigger {
         if self.is_bare() && matches!(failure.kind, Kind::AcceptsInvalid | Kind::RejectsValid) {
             return Trigger::new(relation(self.mode, self.to.space, self.from.space).into(), []);
+        }
+        if let Some(edit) = self.null_features().next().filter(|_| self.is_bare_null()) {
+            return Trigger::new(edit, self.null_features());
         }
         if has_qualified_sized_pointer(self) {
             return Trigger::new(QUALIFIED_SIZED_POINTER.into(), []);

@@ -7,7 +7,6 @@ use itertools::Itertools;
 use strum::VariantArray;
 
 use crate::model::Release;
-use crate::model::construct::{Ruling, rule_on};
 use crate::model::superset::Relation;
 use crate::source::{Construct, Cv, Mode, Object, Operand, Probe, Shape, Space, Spelling};
 
@@ -55,13 +54,12 @@ impl Dialect {
         pairs.filter_map(|(outer, inner)| Probe::of_pair(self.mode, *outer, *inner))
     }
 
-    /// A probe on which each release has a ruling that is `wanted`.
-    pub fn probe(&self, input: &mut Unstructured, wanted: impl Fn(&Probe, Ruling) -> bool) -> Result<Probe> {
+    /// A probe that `suits` each release.
+    pub fn probe(&self, input: &mut Unstructured, suits: fn(&Probe, Release) -> bool) -> Result<Probe> {
         let construct = *input.choose(&self.constructs)?;
         while !input.is_empty() {
             let probe = self.draft(construct, input)?;
-            let suits = |release: &Release| rule_on(&probe, *release).is_ok_and(|ruling| wanted(&probe, ruling));
-            if probe.is_well_formed() && self.releases.iter().all(suits) {
+            if probe.is_well_formed() && self.releases.iter().all(|release| suits(&probe, *release)) {
                 return Ok(probe);
             }
         }

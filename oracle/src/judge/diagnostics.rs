@@ -31,10 +31,11 @@ fn difference(line: &Line, error: Option<&Diagnostic>) -> Option<Verdict> {
         (Expect::Setup, Some(_)) | (Expect::FailsFirst, None) => {
             return Some(Verdict::Undecided("the lines before the probe did not go as planned".into()));
         }
-        (Expect::Accepted, Some(_)) if says("is ambiguous") => (Kind::WrongOverload, "no error".to_owned()),
-        (Expect::Accepted, Some(_)) => (Kind::RejectsValid, "no error".to_owned()),
-        (Expect::Typed, Some(_)) => (Kind::WrongType, line.text.trim_matches([' ', '}']).to_owned()),
-        (Expect::Chosen, Some(_)) => (Kind::WrongOverload, line.text.trim_matches([' ', '}']).to_owned()),
+        (Expect::Typed, _) if says("static assertion") => (Kind::WrongType, "the assertion holds".to_owned()),
+        (Expect::Chosen, _) if says("static assertion") => (Kind::WrongOverload, "the assertion holds".to_owned()),
+        (Expect::Accepted | Expect::Typed | Expect::Chosen, Some(_)) => {
+            (if says("is ambiguous") { Kind::WrongOverload } else { Kind::RejectsValid }, "no error".to_owned())
+        }
         (Expect::Refused | Expect::NoMatch(_), None) => (Kind::AcceptsInvalid, "an error".to_owned()),
         (Expect::Ambiguous, _) if !says("ambiguous") => (Kind::WrongOverload, "the call is ambiguous".to_owned()),
         (Expect::NoMatch(_), _) if says("ambiguous") => (Kind::WrongOverload, "no overload fits".to_owned()),

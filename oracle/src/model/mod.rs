@@ -7,6 +7,8 @@ pub mod bounds;
 pub mod builtins;
 pub mod construct;
 pub mod machine;
+pub mod meaning;
+pub mod numbering;
 pub mod overload;
 pub mod pipeline;
 pub mod platform;

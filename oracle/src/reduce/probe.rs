@@ -13,7 +13,7 @@ use crate::source::{Cv, Language, Mode, Object, Operand, Probe, Shape, Space, Tr
 /// The modes to try in place of `mode`, most canonical first, and then `mode` itself.
 pub(super) fn modes_up_to(mode: Mode) -> impl Iterator<Item = Mode> {
     let languages = [Language::OpenCl20, Language::OpenClCxx, Language::C, Language::Cxx, mode.language];
-    let triples = [Triple::Amdgcn, Triple::X86_64, Triple::Spir64, mode.triple];
+    let triples = [Triple::Amdgcn, Triple::X86_64, Triple::Spir64, Triple::Nvptx64, mode.triple];
     let modes = iproduct!([false, true], languages, triples);
     let modes = modes.map(|(microsoft, language, triple)| Mode { microsoft, language, triple });
     modes.filter(move |other| *other <= mode && other.exists_in(NEWEST)).sorted().dedup()
@@ -25,15 +25,30 @@ pub(super) fn spaces_to_try(mode: Mode, own: impl Iterator<Item = Space>) -> Vec
     let sorts =
         [Default, Numbered(0), Numbered(1), Numbered(2), Numbered(3), SyclGlobal, SyclLocal, Ptr32Sptr, Ptr32Uptr];
     let opencl = [OpenclGlobal, OpenclLocal, OpenclPrivate, OpenclConstant];
-    let spaces =
-        sorts.into_iter().chain(opencl).filter(|space| mode.is_native(*space)).chain([OpenclGeneric]).chain(own);
+    let spaces = sorts
+        .into_iter()
+        .chain(opencl)
+        .filter(|space| mode.is_native(*space))
+        .chain([OpenclGeneric, Numbered(1)])
+        .chain(own);
     spaces.filter(|space| mode.can_spell(*space, NEWEST)).sorted_by_key(|space| rank(mode, *space)).dedup().collect()
 }
 
 pub(super) fn rank(mode: Mode, space: Space) -> (u8, Space) {
     // Those that are features come last, so that only a bug that needs them keeps them.
     let is_feature = space == Space::Numbered(0) || space.is_pointer_size();
-    (if is_feature { 2 } else { u8::from(!mode.is_native(space)) }, space)
+    // Local memory has a width and a null of its own, which makes a bug plain to see.
+    let is_preferred = matches!(space, Space::Default | Space::OpenclGeneric | Space::OpenclLocal | Space::Numbered(3));
+    (
+        if is_feature {
+            3
+        } else if mode.is_native(space) {
+            u8::from(!is_preferred)
+        } else {
+            2
+        },
+        space,
+    )
 }
 
 impl Probe {
@@ -67,7 +82,9 @@ impl Probe {
         use Shape::*;
         let Self { to, from, .. } = *self;
         let shapes = [Int, Void, Short, Base, Second, Derived, to.shape, from.shape];
-        let pairs = iproduct!(shapes, shapes).filter(move |pair| *pair < (to.shape, from.shape));
+        let pairs = iproduct!(shapes, shapes).filter(move |pair| {
+            *pair < (to.shape, from.shape) || *pair == (from.shape, from.shape) && to.shape != from.shape
+        });
         let reshaped = pairs.map(move |(a, b)| (Object { shape: a, ..to }, Object { shape: b, ..from }));
         let qualifiers = [Cv::empty(), Cv::CONST, Cv::VOLATILE];
         let pairs = iproduct!(qualifiers, qualifiers).filter(move |pair| *pair < (to.cv, from.cv));
@@ -82,17 +99,31 @@ impl Shrink for Probe {
     fn edits(&self) -> Vec<Self> {
         let (to, from) = (self.to.space, self.from.space);
         let bare = [(to, from), (from, to)].into_iter().filter_map(|(a, b)| Self::of_pair(self.mode, a, b));
-        let constructs = self.simpler_constructs().iter().map(|construct| Self { construct: *construct, ..*self });
+        let nulls =
+            [to, from].map(|space| Self::null_in(self.mode, space)).into_iter().filter(|_| self.may_need_null());
+        let bare = bare.filter(|_| !self.is_bare()).chain(nulls.filter(|_| !self.is_bare_null()));
+        let constructs = self.simpler_constructs().iter().flat_map(|&construct| {
+            let probe = Self { construct, swapped: self.swapped && construct.is_meeting(), ..*self };
+            let reversed = Self { to: self.from, from: self.to, ..probe };
+            [probe].into_iter().chain(self.construct.is_meeting().then_some(reversed))
+        });
         let operands = Operand::VARIANTS.iter().take_while(|operand| **operand < self.operand).map(|operand| {
             let from = if operand.is_null() { self.to } else { self.from };
             Self { operand: *operand, from, ..*self }
         });
-        let simpler = self.with_a_detail_less().chain(constructs).chain(operands).chain(self.with_plainer_types());
-        bare.filter(|_| !self.is_bare()).chain(simpler).chain(self.moved()).filter(Self::is_well_formed).collect()
+        let one_space = Self { from: Object { space: to, ..self.from }, ..*self };
+        let simpler = self
+            .with_a_detail_less()
+            .chain((to != from).then_some(one_space))
+            .chain(constructs)
+            .chain(operands)
+            .chain(self.with_plainer_types());
+        bare.chain(simpler).chain(self.moved()).filter(Self::is_well_formed).collect()
     }
 
     fn edited(&self, edit: &Self) -> Option<Self> {
         let features = self.features();
-        (edit.is_bare() || edit.pattern().iter().all(|feature| features.contains(feature))).then_some(*edit)
+        (edit.is_bare() || edit.is_bare_null() || edit.pattern().iter().all(|feature| features.contains(feature)))
+            .then_some(*edit)
     }
 }

@@ -191,21 +191,21 @@ impl Call {
         if !declarations.is_empty() {
             snippet.push(declarations, Expect::Setup);
         }
-        let (expect, chosen) = match resolution {
-            Resolution::Candidate(index) => (Expect::Accepted, Some(format!("sizeof({call}) == {}", index + 1))),
-            Resolution::Returns(data) => {
-                let same = if mode.language.is_cxx() { "__is_same" } else { "__builtin_types_compatible_p" };
-                (Expect::Accepted, data.map(|data| format!("{same}(__typeof__({call}), {data})")))
+        let asserts = |condition: String| (format!("_Static_assert({condition}, \"\")"), Expect::Chosen);
+        let (statement, expect) = match resolution {
+            Resolution::Candidate(index) => asserts(format!("sizeof({call}) == {}", index + 1)),
+            Resolution::Returns(Some(data)) if mode.language.is_cxx() => {
+                asserts(format!("__is_same(decltype({call}), {data})"))
             }
-            Resolution::Ambiguous => (Expect::Ambiguous, None),
-            Resolution::NoMatch(notes) => (Expect::NoMatch(notes.clone()), None),
-            Resolution::Refused => (Expect::Refused, None),
+            Resolution::Returns(Some(data)) => {
+                asserts(format!("__builtin_types_compatible_p(__typeof__({call}), {data})"))
+            }
+            Resolution::Returns(None) => (call, Expect::Accepted),
+            Resolution::Ambiguous => (call, Expect::Ambiguous),
+            Resolution::NoMatch(notes) => (call, Expect::NoMatch(notes.clone())),
+            Resolution::Refused => (call, Expect::Refused),
         };
-        snippet.push_function(
-            format!("void test{id}({parameters}) {{ {call};"),
-            expect,
-            chosen.zip(Some(Expect::Chosen)),
-        );
+        snippet.push(format!("void test{id}({parameters}) {{ {statement}; }}"), expect);
         snippet
     }
 }

@@ -5,6 +5,7 @@
 
 mod builtin;
 mod call;
+mod ir_test;
 mod mode;
 mod print;
 mod probe;
@@ -15,10 +16,11 @@ mod types;
 
 pub use builtin::{Argument, Builtin, Data, Library, Scalar};
 pub use call::{Call, Callee, Context, MAX_CANDIDATES, OverloadSet, Passing, Resolution, Shown};
+pub use ir_test::IrTest;
 pub use mode::{Language, Mode, Triple};
-pub use print::{Parameter, Yield};
+pub use print::{FUNCTION, Parameter, Yield};
 pub use probe::{Construct, Operand, Probe};
-pub use snippet::{Expect, Line, LitTest, Notes, Snippet, run_flags};
+pub use snippet::{Expect, Line, LitTest, Notes, Snippet};
 pub use space::Space;
 pub use spelling::Spelling;
 pub use types::{Cv, Object, Shape};

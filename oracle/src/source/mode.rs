@@ -223,6 +223,8 @@ impl Mode {
         match self.language {
             Language::OpenCl20 | Language::OpenClCxx => matches!(space, Space::OpenclGlobal | Space::OpenclConstant),
             language if language.is_opencl() => space == Space::OpenclConstant,
+            // Its numbered spaces are flash, which holds only constants.
+            _ if self.triple == Triple::Avr => space == Space::Default,
             _ => self.has_plain_globals() && matches!(space, Space::Default | Space::Numbered(_)),
         }
     }

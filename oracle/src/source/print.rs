@@ -5,7 +5,10 @@ use std::fmt;
 use itertools::Itertools;
 
 use super::types::Writer;
-use super::{Construct, Expect, Object, Operand, Probe, Shape, Snippet, Space};
+use super::{Construct, Expect, Language, Object, Operand, Probe, Shape, Snippet, Space};
+
+/// How the name of each probe's function starts.
+pub const FUNCTION: &str = "test";
 
 /// A batch's one module must hold no call that the machine would have to follow.
 const INLINE: &str = "__attribute__((always_inline)) ";
@@ -18,6 +21,18 @@ pub enum Yield {
     Either(Object, Object),
     Integer,
     Nothing,
+}
+
+impl Yield {
+    /// What the pointer that a probe's function returns points to. Of two sizes it is the smaller, which clang has to
+    /// get right whichever it chose.
+    pub fn returned(self) -> Option<Object> {
+        match self {
+            Self::Either(first, second) if matches!(first.space, Space::Default | Space::Ptr64) => Some(second),
+            Self::Pointer(object) | Self::Either(object, _) => Some(object),
+            Self::Integer | Self::Nothing => None,
+        }
+    }
 }
 
 /// A parameter of a probe's function.
@@ -76,14 +91,19 @@ impl Probe {
         let assertion = valid.and_then(|yields| printer.type_assertion(&body.value, yields));
         let mut snippet = printer.finish(body.setup);
         let Body { lead, steps, value, .. } = body;
-        let used = if value == "q" || value == "&q" { String::new() } else { format!("(void)({value});") };
-        let start = format!("{lead}void test{suffix}({parameters}) {{ {steps}{used}").trim_end().to_owned();
-        let expect = if valid.is_some() { Expect::Accepted } else { Expect::Refused };
-        snippet.push_function(start, expect, assertion.zip(Some(Expect::Typed)));
+        let (last, expect) = match (assertion, valid) {
+            (Some(condition), _) => (format!("_Static_assert({condition}, \"\"); "), Expect::Typed),
+            (None, valid) => {
+                let is_used = ["q", "&q", "list.q", "&list.q", "box.q"].contains(&value.as_str());
+                let last = if is_used { String::new() } else { format!("(void)({value}); ") };
+                (last, if valid.is_some() { Expect::Accepted } else { Expect::Refused })
+            }
+        };
+        snippet.push(format!("{lead}void {FUNCTION}{suffix}({parameters}) {{ {steps}{last}}}"), expect);
         snippet
     }
 
-    /// A valid probe as the function `test` and `suffix`. It returns a pointer, a `long long` or nothing. For an object
+    /// A valid probe as the function [`FUNCTION`] and `suffix`. It returns a pointer, a `long long` or nothing. For an object
     /// on the stack, it returns the `int` that the pointer leads to.
     pub fn function(&self, suffix: &str, yields: Yield) -> Snippet {
         let mut printer = Printer { probe: *self, types: Writer::new(self.mode), suffix, inline: INLINE };
@@ -93,19 +113,22 @@ impl Probe {
         let (Body { setup, lead, steps, value }, parameters) = (printer.body(), printer.parameters());
         // OpenCL has no `long long`, but its `long` is as wide.
         let integer = if self.mode.language.is_opencl() { "long " } else { "long long " }.to_owned();
-        let (returns, last) = match yields {
-            Yield::Pointer(_) if self.is_on_stack() => (integer, format!("return *({value})")),
-            Yield::Pointer(object) | Yield::Either(object, _) => {
+        let (returns, last) = match yields.returned() {
+            Some(_) if self.is_on_stack() => (integer, format!("return *({value})")),
+            Some(object) => {
                 let class = printer.class(object.shape);
                 (printer.types.pointer_named(object, class.as_deref()), format!("return {}", printer.address(&value)))
             }
-            Yield::Integer => (integer, format!("return {value}")),
-            Yield::Nothing => ("void ".to_owned(), value),
+            None if yields == Yield::Integer => (integer, format!("return {value}")),
+            None => ("void ".to_owned(), value),
         };
+        let kept = printer.kept();
         let linkage = if self.mode.language.is_cxx() { "extern \"C\" " } else { "" };
         let mut snippet = printer.finish(setup);
-        snippet
-            .push(format!("{lead}{linkage}{returns}test{suffix}({parameters}) {{ {steps}{last}; }}"), Expect::Accepted);
+        snippet.push(
+            format!("{lead}{linkage}{kept}{returns}{FUNCTION}{suffix}({parameters}) {{ {steps}{last}; }}"),
+            Expect::Accepted,
+        );
         snippet
     }
 }
@@ -134,6 +157,16 @@ impl Printer<'_> {
             snippet.push(setup.trim_end().to_owned(), Expect::Setup);
         }
         snippet
+    }
+
+    /// The end of a helper's declaration. Sema needs no body.
+    fn defined_as(&self, body: &str) -> String {
+        if self.inline.is_empty() { ";".to_owned() } else { format!(" {body}") }
+    }
+
+    /// What a function needs to be emitted, though nothing calls it.
+    fn kept(&self) -> &'static str {
+        if self.probe.mode.language == Language::Sycl { "[[clang::sycl_external]] " } else { "" }
     }
 
     /// A member call has classes of its own, as the method's qualifiers differ.
@@ -244,13 +277,14 @@ impl Printer<'_> {
             }
             Pass => {
                 let returns = self.types.pointer(to);
-                body.setup += &format!("{inline}static {returns}take{id}({target}q) {{ return {address}q; }}");
+                let end = self.defined_as(&format!("{{ return {address}q; }}"));
+                body.setup += &format!("{inline}{returns}take{id}({target}q){end}");
                 format!("take{id}({operand})")
             }
             Return => {
                 let (parameters, argument) =
                     (self.parameters(), if self.probe.parameters().is_empty() { "" } else { "p" });
-                body.lead = format!("{inline}static {target}give{id}({parameters}) {{ return {operand}; }} ");
+                body.lead = format!("{inline}{target}give{id}({parameters}) {{ return {operand}; }} ");
                 initialize(&format!("give{id}({argument})"))
             }
             ListInitialize => {
@@ -263,16 +297,15 @@ impl Printer<'_> {
                 format!("{address}q{id}")
             }
             Constructor => {
-                let member = self.types.pointer(to);
-                body.setup +=
-                    &format!("struct Box{id} {{ {member}q; {inline}Box{id}({target}q) : q({address}q) {{}} }};");
+                let (member, end) = (self.types.pointer(to), self.defined_as(&format!(": q({address}q) {{}}")));
+                body.setup += &format!("struct Box{id} {{ {member}q; {inline}Box{id}({target}q){end} }};");
                 body.steps += &format!("Box{id} box = {operand}; ");
                 "box.q".to_owned()
             }
             ConversionFunction => {
                 let (member, gives) = (self.types.pointer(from), self.handle(from));
-                body.setup +=
-                    &format!("struct Box{id} {{ {member}p; {inline}operator {gives}() {{ return {operand}; }} }};");
+                let end = self.defined_as(&format!("{{ return {operand}; }}"));
+                body.setup += &format!("struct Box{id} {{ {member}p; {inline}operator {gives}(){end} }};");
                 initialize(&format!("Box{id}{{p}}"))
             }
             _ => {
@@ -308,10 +341,9 @@ impl Printer<'_> {
         };
         match construct {
             MemberCall => {
-                let qualifiers = self.types.qualifiers(to);
-                body.setup = format!(
-                    "struct Host{id} {{ int own; {inline}{qualifiers}Host{id} *self() {qualifiers}{{ return this; }} }};"
-                );
+                let (qualifiers, end) = (self.types.qualifiers(to), self.defined_as("{ return this; }"));
+                body.setup =
+                    format!("struct Host{id} {{ int own; {inline}{qualifiers}Host{id} *self() {qualifiers}{end} }};");
                 if from.shape == Shape::Derived {
                     body.setup += &format!(" struct Heir{id} : {}, Host{id} {{}};", self.types.shape(Shape::Base));
                 }
@@ -324,7 +356,8 @@ impl Printer<'_> {
             CopyAssign => "*a = *p".to_owned(),
             Overloads => {
                 let [first, second] = [to, from].map(|object| self.handle(object));
-                body.lead = format!("void which{id}({first}) {{}} void which{id}({second}) {{}} ");
+                let kept = self.kept();
+                body.lead = format!("{kept}void which{id}({first}) {{}} {kept}void which{id}({second}) {{}} ");
                 "0".to_owned()
             }
             ToSpace => match to.space {
@@ -342,7 +375,8 @@ impl Printer<'_> {
                 format!("&(p->*&{owner}::{member})")
             }
             Deduce => {
-                body.setup = format!("template <class T> {inline}T *deduce{id}(T {handle}q) {{ return {address}q; }}");
+                let end = self.defined_as(&format!("{{ return {address}q; }}"));
+                body.setup = format!("template <class T> {inline}T *deduce{id}(T {handle}q){end}");
                 format!("deduce{id}({operand})")
             }
             Auto => step(format!("auto {handle}q = {operand}; "), &format!("{address}q")),

@@ -183,6 +183,16 @@ impl Probe {
         Self::of_pair(self.mode, self.to.space, self.from.space) == Some(*self)
     }
 
+    /// The plainest probe that makes a null pointer into `space`.
+    pub fn null_in(mode: Mode, space: Space) -> Self {
+        let object = Object::new(space, Shape::Int);
+        Self { operand: Operand::Zero, ..Self::new(mode, Construct::Initialize, object, object) }
+    }
+
+    pub fn is_bare_null(&self) -> bool {
+        *self == Self::null_in(self.mode, self.to.space)
+    }
+
     pub fn spaces(&self) -> impl Iterator<Item = Space> {
         self.to.spaces().chain(self.from.spaces())
     }

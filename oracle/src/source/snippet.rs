@@ -6,7 +6,7 @@
 use anyhow::{Context, Result, ensure};
 use smol_str::SmolStr;
 
-const RUN: &str = "// RUN: %clang_cc1 ";
+pub(super) const RUN: &str = "// RUN: %clang_cc1 ";
 const VERIFY: [&str; 3] = ["-fsyntax-only", "-w", "-verify"];
 const ANY_NOTES: &str = "-verify-ignore-unexpected=note";
 const NO_MATCH: &str = " // expected-error {{no matching}}";
@@ -27,9 +27,9 @@ pub enum Expect {
     Ambiguous,
     /// No overload fits, and these are all the notes.
     NoMatch(Notes),
-    /// It asserts the type of what an earlier line computes.
+    /// It is valid, and asserts the type of an expression.
     Typed,
-    /// It asserts which overload an earlier line calls.
+    /// It is valid, and asserts which overload is called.
     Chosen,
 }
 
@@ -41,8 +41,8 @@ impl Expect {
             Self::Accepted => " // valid",
             Self::Refused => " // expected-error 1+ {{}}",
             Self::Ambiguous => " // expected-error {{ambiguous}}",
-            Self::Typed => " // the result's type",
-            Self::Chosen => " // the function chosen",
+            Self::Typed => " // valid, and of this type",
+            Self::Chosen => " // valid, and calls this overload",
             Self::NoMatch(notes) => {
                 let notes: String = notes.iter().map(|(text, count)| format!("{NOTE}{count} {{{{{text}}}}}")).collect();
                 return [NO_MATCH, &notes].concat();
@@ -90,21 +90,10 @@ impl Snippet {
     pub fn push(&mut self, text: String, expect: Expect) {
         self.lines.push(Line { text, expect });
     }
-
-    /// Adds a function that lacks its closing brace. An assertion in it gets a line of its own.
-    pub(super) fn push_function(&mut self, start: String, expect: Expect, assertion: Option<(String, Expect)>) {
-        match assertion {
-            Some((condition, asserts)) => {
-                self.push(start, expect);
-                self.push(format!("  _Static_assert({condition}, \"\"); }}"), asserts);
-            }
-            None => self.push(start + " }", expect),
-        }
-    }
 }
 
 /// The words of a test's first `RUN: %clang_cc1` line, up to any pipe, without `%s`.
-pub fn run_flags(text: &str) -> Result<Vec<String>> {
+pub(super) fn run_flags(text: &str) -> Result<Vec<String>> {
     let words = text.lines().find_map(|line| line.strip_prefix(RUN)).and_then(shlex::split);
     let words = words.context("the test has no `RUN: %clang_cc1` line that can be read")?;
     Ok(words.into_iter().take_while(|word| word != "|").filter(|word| word != "%s").collect())

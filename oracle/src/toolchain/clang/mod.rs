@@ -3,6 +3,8 @@
 //! Diagnostics are told apart by line, as their ids change with every release. A snippet that kills clang is found and
 //! set aside, and the others are asked again.
 
+mod emit;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
@@ -10,12 +12,15 @@ use std::sync::OnceLock;
 use anyhow::{Result, anyhow};
 use itertools::Itertools;
 
+pub use emit::{Emitted, Lowered};
+
 use super::process::{self, Death, Output};
 use super::{Patience, Toolchain};
 use crate::source::Snippet;
 
-/// Every diagnostic, each on one line, and none that costs time for nothing.
-const PLAIN_DIAGNOSTICS: [&str; 7] = [
+/// Every diagnostic, each on one line, and nothing that only costs time.
+const PLAIN_DIAGNOSTICS: [&str; 8] = [
+    "-disable-free",
     "-w",
     "-ferror-limit",
     "0",
@@ -75,6 +80,12 @@ impl<'a> Unit<'a> {
         Self { text, prelude, starts }
     }
 
+    /// The snippet that a crash's stack dump points at.
+    fn suspect(&self, death: &Death) -> Option<usize> {
+        let Death::Crash(said) = death else { return None };
+        said.lines().find_map(|line| self.snippet_at(location(line.split_once('\t')?.1)?.0))
+    }
+
     fn snippet_at(&self, line: usize) -> Option<usize> {
         self.starts.partition_point(|start| *start <= line).checked_sub(1).filter(|index| index + 1 < self.starts.len())
     }
@@ -98,20 +109,14 @@ impl Clang {
             Ok(output) => return Ok(share_out(&unit, snippets, &output.stderr)),
             Err(death) => death,
         };
-        let suspect = match &death {
-            Death::Crash(said) => said.lines().find_map(|line| unit.snippet_at(location(line.split_once('\t')?.1)?.0)),
-            Death::Hang(_) => None,
-        };
+        let suspect = unit.suspect(&death);
         if suspect.is_none() && snippets.len() > 1 && run("")?.is_err() {
             return Ok(vec![Answer::Unreached("clang dies on an empty file with these flags"); snippets.len()]);
         }
-        let parts = match (suspect, snippets.len()) {
-            (_, 0 | 1) => return Ok(vec![Answer::Died(death); snippets.len()]),
-            (Some(index), _) => [&snippets[..index], &snippets[index..=index], &snippets[index + 1..]],
-            (None, count) => [&snippets[..count / 2], &snippets[count / 2..], &[]],
-        };
-        let answers = parts.into_iter().filter(|part| !part.is_empty());
-        answers.map(|part| self.diagnose(flags, part, patience)).flatten_ok().collect()
+        if snippets.len() <= 1 {
+            return Ok(vec![Answer::Died(death); snippets.len()]);
+        }
+        split(snippets, suspect).map(|part| self.diagnose(flags, part, patience)).flatten_ok().collect()
     }
 
     fn run(&self, flags: &[String], action: &[&str], text: &str, patience: Patience) -> Result<Result<Output, Death>> {
@@ -135,6 +140,12 @@ impl Clang {
         let said = said.map_err(|death| anyhow!("`clang -print-resource-dir` failed: {death:?}"))?;
         Ok(self.headers.get_or_init(|| Path::new(said.stdout.trim()).join("include")))
     }
+}
+
+/// The parts of a batch that failed as a whole: the suspect and those on either side of it, or else the halves.
+fn split<T>(batch: &[T], suspect: Option<usize>) -> impl Iterator<Item = &[T]> {
+    let (start, end) = suspect.map_or((batch.len() / 2, batch.len()), |index| (index, index + 1));
+    [&batch[..start], &batch[start..end], &batch[end..]].into_iter().filter(|part| !part.is_empty())
 }
 
 /// The line, counted from 0, that a message starts by naming, and the rest of the message.

@@ -1,0 +1,174 @@
+//! Judges the IR that clang emitted for a probe: it is valid, has the target's space numbers, makes only casts that the
+//! target has, and does what the probe means.
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::{Failure, Judged, Kind, Verdict};
+use crate::ir::{self, Cast, Definition, Function, Inst, Op, Symbols, Value};
+use crate::model::machine::{Effort, Outcome, Program, Rewrite, compare};
+use crate::model::{Platform, numbering};
+use crate::toolchain::clang::{Answer, Emitted, Lowered};
+
+/// About forty inputs for a typical probe.
+const STEPS: u64 = 320;
+
+/// What is asked of the IR for one snippet.
+pub struct Question<'a> {
+    /// The function that the snippet defines.
+    pub name: &'a str,
+    /// A module in which that function does what it should. Without one, the IR only has to be valid.
+    pub meaning: Option<&'a str>,
+}
+
+/// Keeps what the snippets of one module share.
+#[derive(Default)]
+pub struct Judge {
+    /// The module that it was made from.
+    last: Option<(std::rc::Rc<Emitted>, Start)>,
+}
+
+/// A module as a program that has just started.
+struct Start {
+    platform: Option<Platform>,
+    /// Each variable holds its initialiser.
+    symbols: Symbols,
+    /// The variables that a constructor sets before that.
+    constructed: FxHashSet<smol_str::SmolStr>,
+    definitions: rustc_hash::FxHashMap<smol_str::SmolStr, usize>,
+}
+
+impl Judge {
+    pub fn judge(&mut self, question: &Question, answer: Answer<Lowered>) -> Judged {
+        answer.verdict(|lowered| match lowered {
+            Lowered::Refused(_) => undecided("Sema refuses the probe, which is for `superset` to judge"),
+            Lowered::Failed(error) => Failure::new(Kind::RejectsValid, "no error", format!("error: {error}")).into(),
+            Lowered::Invalid(complaint, output) => Failure { output, ..invalid(complaint) }.into(),
+            Lowered::Module(emitted) => {
+                self.last.take_if(|(last, _)| !std::rc::Rc::ptr_eq(last, &emitted));
+                let (_, start) = self.last.get_or_insert_with(|| (emitted.clone(), Start::of(&emitted)));
+                let Some(definition) =
+                    start.definitions.get(question.name).map(|index| &emitted.module.definitions[*index])
+                else {
+                    return undecided("clang did not emit the function");
+                };
+                let mut names = definition.function.iter().flat_map(globals);
+                let mut judged = match names.find(|name| emitted.broken_variables.contains(name)) {
+                    Some(name) => invalid(format!("the initialiser of @{name} is not valid")).into(),
+                    None => start.judge(definition, question.meaning),
+                };
+                if let Verdict::Fail(failure) = &mut judged.verdict {
+                    failure.output = Some(excerpt(&emitted, definition));
+                }
+                judged
+            }
+        })
+    }
+}
+
+fn undecided(reason: &'static str) -> Judged {
+    Verdict::Undecided(reason.into()).into()
+}
+
+fn invalid(complaint: String) -> Failure {
+    Failure::new(Kind::InvalidIr, "valid IR", complaint)
+}
+
+/// A function's text, after that of the variables that it names.
+fn excerpt(emitted: &Emitted, definition: &Definition) -> String {
+    let names = definition.function.iter().flat_map(globals).unique();
+    let variables = names.filter_map(|name| emitted.variable_text(name));
+    variables.chain([&emitted.text[definition.span.clone()]]).join("\n")
+}
+
+fn globals(function: &Function) -> Vec<&smol_str::SmolStr> {
+    let mut names = Vec::new();
+    for inst in function.insts() {
+        inst.visit_operands(&mut |operand| {
+            names.extend(if let Value::Global(name) = &operand.value { Some(name) } else { None })
+        });
+    }
+    names
+}
+
+/// The spaces from and to which a function casts a pointer that is not a constant.
+fn casts(function: &Function) -> impl Iterator<Item = (u32, u32)> {
+    let is_cast = |inst: &&Inst| inst.op == Op::Cast(Cast::AddrSpaceCast);
+    function.insts().filter(is_cast).filter_map(|inst| inst.args[0].ty.space().zip(inst.ty.space()))
+}
+
+fn signature(function: &Function) -> String {
+    format!("{} ({})", function.returns, function.params.iter().map(|param| &param.ty).format(", "))
+}
+
+impl Start {
+    fn of(Emitted { module, .. }: &Emitted) -> Self {
+        let mut symbols = module.symbols.clone();
+        symbols.variables.values_mut().for_each(|variable| variable.constant |= variable.initializer.is_some());
+        let constructors = module.definitions.iter().filter(|it| it.name.starts_with("__cxx_global_var_init"));
+        Self {
+            platform: module
+                .triple
+                .as_ref()
+                .and_then(|triple| numbering::platform(triple, module.datalayout.as_deref())),
+            symbols,
+            constructed: constructors.flat_map(|it| &it.function).flat_map(globals).cloned().collect(),
+            definitions: module.definitions.iter().enumerate().map(|(index, it)| (it.name.clone(), index)).collect(),
+        }
+    }
+
+    fn judge(&self, definition: &Definition, meaning: Option<&str>) -> Judged {
+        let Ok(function) = &definition.function else { return undecided("clang's IR cannot be read") };
+        if let Err((at, rule)) = ir::verify(function) {
+            return invalid(format!("{rule}\n  {}", function.show(&function[at]))).into();
+        }
+        let Some(meaning) = meaning else { return Verdict::Agree.into() };
+        let Ok(module) = ir::parse(meaning) else { return undecided("the meaning cannot be read") };
+        let reference = module.definitions.first().and_then(|it| it.function.as_ref().ok());
+        let Some(reference) = reference.filter(|reference| ir::verify(reference).is_ok()) else {
+            return undecided("the meaning cannot be read");
+        };
+        if signature(reference) != signature(function) {
+            return Failure::new(Kind::WrongType, signature(reference), signature(function)).into();
+        }
+        let Some(platform) = self.platform.as_ref().filter(|_| reference.blocks[0].insts[0].op != Op::Unreachable)
+        else {
+            return Verdict::Agree.into();
+        };
+        // A cast that the program asks for is its own affair.
+        let is_missing = |(from, to): &(u32, u32)| !platform.can_cast(*from, *to);
+        let is_described = |space| space == platform.flat() || platform.space(space).is_some();
+        let asks_for_one = casts(reference).any(|cast| is_missing(&cast));
+        let unsupported = casts(function).find(|cast| is_missing(cast) && is_described(cast.0) && is_described(cast.1));
+        if asks_for_one {
+            return Verdict::Agree.into();
+        } else if let Some((from, to)) = unsupported {
+            let cast = format!("a cast from space {} to {}", platform.name_space(from), platform.name_space(to));
+            return Failure::new(Kind::Miscompile, "only casts that the target has", cast).into();
+        }
+        if function.insts().any(|inst| inst.call().is_some_and(|call| !call.name().starts_with("llvm."))) {
+            return undecided("the function calls another");
+        } else if globals(function).into_iter().any(|name| self.constructed.contains(name)) {
+            return undecided("a variable is initialised at run time");
+        }
+        let before = Program { function: reference, symbols: &module.symbols };
+        let after = Program { function, symbols: &self.symbols };
+        let comparison =
+            compare(platform, before, after, Rewrite::PointersOnly, Effort { steps: STEPS, witness: true });
+        let verdict = match comparison.outcome {
+            Outcome::Same => Verdict::Agree,
+            Outcome::Undecided(reason) => Verdict::Undecided(reason.into()),
+            Outcome::Differs { contested: Some(_), .. } => {
+                Verdict::Undecided("it differs only on contested inputs".into())
+            }
+            Outcome::Differs { proof, .. } => {
+                let witness = proof.map(|proof| proof.witness);
+                let [expected, actual] = witness
+                    .as_ref()
+                    .map_or_else(Default::default, |it| [&it.original, &it.result].map(|does| format!("it {does}")));
+                Failure { witness, ..Failure::new(Kind::Miscompile, expected, actual) }.into()
+            }
+        };
+        Judged { verdict, rewritten: true, exercised: comparison.exercised }
+    }
+}
