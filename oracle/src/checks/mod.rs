@@ -32,7 +32,14 @@ macro_rules! with_check {
                 type $check = $crate::checks::infer::Infer;
                 $body
             }
-            other => Err($crate::checks::Unavailable(format!("this asfuzz has no {other} check")).into()),
+            $crate::findings::CheckName::Overload => {
+                type $check = $crate::checks::overload::Overload;
+                $body
+            }
+            $crate::findings::CheckName::Lower => {
+                type $check = $crate::checks::lower::Lower;
+                $body
+            }
         }
     };
 }

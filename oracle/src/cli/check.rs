@@ -1,7 +1,7 @@
 //! `asfuzz check`: runs LLVM on given files, and judges what it does.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 
@@ -10,15 +10,16 @@ use super::verdicts::{Output, Verdicts};
 use super::{Status, complain};
 use crate::campaign::newer_than_model;
 use crate::checks::infer::ModuleJudge;
-use crate::checks::{Refused, Setup};
+use crate::checks::lower::{Lower, language_of};
+use crate::checks::{Check, Refused, Setup};
 use crate::findings::CheckName;
 use crate::toolchain::Patience;
 use crate::toolchain::engine::EngineKind;
 
-/// Run passes on given IR or a saved case, and judge each function's result
+/// Run passes on given IR, or clang on given source, and judge each function's result
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// IR as text or bitcode, a finding's folder, or - for standard input
+    /// IR as text or bitcode, a source file, a finding's folder, or - for standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
@@ -30,26 +31,48 @@ pub struct Args {
     engine: Option<EngineKind>,
     #[command(flatten)]
     output: Output,
+    /// The flags for `clang -cc1`, for source files [default: those of the RUN line]
+    #[arg(last = true, value_name = "FLAGS")]
+    clang_flags: Vec<String>,
 }
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<Status> {
     let (mut verdicts, mut status) = (Verdicts::new(), Status::Clean);
     let setup = Setup { targets: args.overrides.target_files.targets()?, engine: args.engine, ..Setup::default() };
-    let mut judges = Vec::new();
+    let mut files = Vec::new();
+    for path in &args.files {
+        files.extend(InputFile::read(path).inspect_err(|error| status = complain(error)));
+    }
+    let is_source = |file: &InputFile| {
+        let is_ir = Path::new(&file.name).extension().is_some_and(|it| it == "ll") || file.is_bitcode();
+        language_of(Path::new(&file.name)).is_some() || !is_ir && !args.clang_flags.is_empty()
+    };
+    let (sources, modules): (Vec<InputFile>, Vec<InputFile>) = files.into_iter().partition(is_source);
+    let with_settings =
+        |file| Some((args.overrides.settings(&file).inspect_err(|error| status = complain(error)).ok()?, file));
+    let modules: Vec<_> = modules.into_iter().filter_map(with_settings).collect();
     for toolchain in args.llvm.toolchains()? {
         verdicts.note(newer_than_model(&toolchain));
-        let judge = ModuleJudge::new(&toolchain, &setup)?;
-        judges.push((toolchain.engine(judge.engine, Patience::Confirming, Vec::new()), judge));
-    }
-    for path in &args.files {
-        let input = InputFile::read(path).and_then(|file| Ok((args.overrides.settings(&file)?, file)));
-        let Ok((settings, file)) = input.inspect_err(|error| status = complain(error)) else { continue };
-        for (engine, judge) in &mut judges {
-            match judge.judge(&mut **engine, &file.bytes, &settings) {
-                Ok(functions) => {
-                    verdicts.add(CheckName::Infer, &file.name, &format!(" on {}", judge.toolchain), functions)
+        let on = format!(" on {toolchain}");
+        if !modules.is_empty() {
+            let judge = ModuleJudge::new(&toolchain, &setup)?;
+            let mut engine = toolchain.engine(judge.engine, Patience::Confirming, Vec::new());
+            for (settings, file) in &modules {
+                match judge.judge(&mut *engine, &file.bytes, settings) {
+                    Ok(functions) => verdicts.add(CheckName::Infer, &file.name, &on, functions),
+                    Err(error) => status = complain(&name_the_file(file, error)),
                 }
-                Err(error) => status = complain(&name_the_file(&file, error)),
+            }
+        }
+        if !sources.is_empty() {
+            let lower = Lower::new(&toolchain, &setup)?;
+            for file in &sources {
+                match lower.judge_file(Path::new(&file.name), &file.text(), &args.clang_flags) {
+                    Ok((check, functions)) => verdicts.add(check, &file.name, &on, functions),
+                    Err(error) => {
+                        status = complain(&anyhow!("{}: {}", file.name, error.to_string().replace("<stdin>:", "line ")))
+                    }
+                }
             }
         }
     }

@@ -41,7 +41,7 @@ struct Start {
 impl Judge {
     pub fn judge(&mut self, question: &Question, answer: Answer<Lowered>) -> Judged {
         answer.verdict(|lowered| match lowered {
-            Lowered::Refused(_) => undecided("Sema refuses the probe, which is for `superset` to judge"),
+            Lowered::Refused => undecided("Sema refuses the probe, which is for `superset` to judge"),
             Lowered::Failed(error) => Failure::new(Kind::RejectsValid, "no error", format!("error: {error}")).into(),
             Lowered::Invalid(complaint, output) => Failure { output, ..invalid(complaint) }.into(),
             Lowered::Module(emitted) => {
@@ -97,6 +97,11 @@ fn casts(function: &Function) -> impl Iterator<Item = (u32, u32)> {
     function.insts().filter(is_cast).filter_map(|inst| inst.args[0].ty.space().zip(inst.ty.space()))
 }
 
+fn unsupported_cast(platform: &Platform, function: &Function) -> Option<(u32, u32)> {
+    let is_described = |space| space == platform.flat() || platform.space(space).is_some();
+    casts(function).find(|(from, to)| !platform.can_cast(*from, *to) && is_described(*from) && is_described(*to))
+}
+
 fn signature(function: &Function) -> String {
     format!("{} ({})", function.returns, function.params.iter().map(|param| &param.ty).format(", "))
 }
@@ -122,7 +127,12 @@ impl Start {
         if let Err((at, rule)) = ir::verify(function) {
             return invalid(format!("{rule}\n  {}", function.show(&function[at]))).into();
         }
-        let Some(meaning) = meaning else { return Verdict::Agree.into() };
+        let unsupported = self.platform.as_ref().and_then(|platform| unsupported_cast(platform, function));
+        let Some(meaning) = meaning else {
+            let doubt =
+                unsupported.map(|_| undecided("it has a cast that the target lacks, which the source may ask for"));
+            return doubt.unwrap_or_else(|| Verdict::Agree.into());
+        };
         let Ok(module) = ir::parse(meaning) else { return undecided("the meaning cannot be read") };
         let reference = module.definitions.first().and_then(|it| it.function.as_ref().ok());
         let Some(reference) = reference.filter(|reference| ir::verify(reference).is_ok()) else {
@@ -136,11 +146,7 @@ impl Start {
             return Verdict::Agree.into();
         };
         // A cast that the program asks for is its own affair.
-        let is_missing = |(from, to): &(u32, u32)| !platform.can_cast(*from, *to);
-        let is_described = |space| space == platform.flat() || platform.space(space).is_some();
-        let asks_for_one = casts(reference).any(|cast| is_missing(&cast));
-        let unsupported = casts(function).find(|cast| is_missing(cast) && is_described(cast.0) && is_described(cast.1));
-        if asks_for_one {
+        if casts(reference).any(|(from, to)| !platform.can_cast(from, to)) {
             return Verdict::Agree.into();
         } else if let Some((from, to)) = unsupported {
             let cast = format!("a cast from space {} to {}", platform.name_space(from), platform.name_space(to));
@@ -163,9 +169,9 @@ impl Start {
             }
             Outcome::Differs { proof, .. } => {
                 let witness = proof.map(|proof| proof.witness);
-                let [expected, actual] = witness
-                    .as_ref()
-                    .map_or_else(Default::default, |it| [&it.original, &it.result].map(|does| format!("it {does}")));
+                let [expected, actual] = witness.as_ref().map_or_else(Default::default, |it| {
+                    [&it.original, &it.result].map(|does| format!("the function {does}"))
+                });
                 Failure { witness, ..Failure::new(Kind::Miscompile, expected, actual) }.into()
             }
         };

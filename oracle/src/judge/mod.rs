@@ -1,7 +1,6 @@
 //! Turns a case, the model's answer and the compiler's answer into a verdict.
 
 pub mod diagnostics;
-pub mod forbid;
 pub mod lowering;
 mod rewrite;
 mod verdict;

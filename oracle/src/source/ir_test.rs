@@ -4,7 +4,7 @@
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::snippet::{RUN, run_flags};
+use super::run_line::{RUN, run_flags};
 use super::{Expect, Snippet};
 
 const MEANS: &str = "// MEANS: ";
@@ -46,13 +46,7 @@ impl IrTest {
         Ok(Self::of_source(run_flags(text)?, text))
     }
 
-    /// Any source, with flags that may also ask for some output.
-    pub fn of_source(mut flags: Vec<String>, text: &str) -> Self {
-        if let Some(output) = flags.iter().position(|flag| flag == "-o") {
-            flags.drain(output..flags.len().min(output + 2));
-        }
-        let is_action = |flag: &str| flag.starts_with("-emit-") || flag.starts_with("-verify");
-        flags.retain(|flag| !is_action(flag) && !["-cc1", "-O0", "-S", "-fsyntax-only"].contains(&flag.as_str()));
+    pub fn of_source(flags: Vec<String>, text: &str) -> Self {
         let mut snippet = Snippet::default();
         text.lines().for_each(|line| snippet.push(line.to_owned(), Expect::Accepted));
         let meaning: String =

@@ -71,20 +71,25 @@ impl Language {
         }
     }
 
+    /// The value of `-x`.
+    pub fn input_kind(self) -> &'static str {
+        match self {
+            Self::Cxx | Self::Sycl => "c++",
+            Self::Cuda => "cuda",
+            other => other.extension(),
+        }
+    }
+
     /// OpenCL 3.0's features are pinned, as their defaults differ by target and release.
     fn flags(self) -> &'static str {
         match self {
-            Self::C => "-x c",
-            Self::Cxx => "-x c++",
-            Self::OpenCl12 => "-x cl -cl-std=CL1.2",
-            Self::OpenCl20 => "-x cl -cl-std=CL2.0",
-            Self::OpenCl30 => "-x cl -cl-std=CL3.0 -cl-ext=-all,+__opencl_c_generic_address_space",
-            Self::OpenCl30NoGeneric => "-x cl -cl-std=CL3.0 -cl-ext=-all",
-            Self::OpenClCxx => "-x clcpp -cl-std=CLC++1.0",
-            Self::Sycl => "-x c++ -fsycl-is-device",
-            Self::Hip => "-x hip",
-            Self::Cuda => "-x cuda",
-            Self::Hlsl => "-x hlsl",
+            Self::OpenCl12 => "-cl-std=CL1.2",
+            Self::OpenCl20 => "-cl-std=CL2.0",
+            Self::OpenCl30 => "-cl-std=CL3.0 -cl-ext=-all,+__opencl_c_generic_address_space",
+            Self::OpenCl30NoGeneric => "-cl-std=CL3.0 -cl-ext=-all",
+            Self::OpenClCxx => "-cl-std=CLC++1.0",
+            Self::Sycl => "-fsycl-is-device",
+            Self::C | Self::Cxx | Self::Hip | Self::Cuda | Self::Hlsl => "",
         }
     }
 }
@@ -251,12 +256,14 @@ impl Mode {
         let optional = [
             (self.triple == Triple::Amdgcn, "-target-cpu gfx900"),
             (self.triple == Triple::Wasm32, "-target-feature +reference-types"),
+            (true, "-x"),
+            (true, self.language.input_kind()),
             (true, self.language.flags()),
             (self.is_cuda_device(), "-fcuda-is-device"),
             (self.has_cxx_runtime(), "-fexceptions -fcxx-exceptions"),
             (self.microsoft, "-fms-extensions"),
         ];
-        let chosen = optional.into_iter().filter(|(wanted, _)| *wanted).flat_map(|(_, flags)| flags.split(' '));
+        let chosen = optional.into_iter().filter(|(wanted, _)| *wanted).flat_map(|(_, flags)| flags.split_whitespace());
         ["-triple", &self.triple.to_string()].into_iter().chain(chosen).map(str::to_owned).collect()
     }
 }

@@ -6,7 +6,8 @@
 use anyhow::{Context, Result, ensure};
 use smol_str::SmolStr;
 
-pub(super) const RUN: &str = "// RUN: %clang_cc1 ";
+use super::run_line::{RUN, run_flags};
+
 const VERIFY: [&str; 3] = ["-fsyntax-only", "-w", "-verify"];
 const ANY_NOTES: &str = "-verify-ignore-unexpected=note";
 const NO_MATCH: &str = " // expected-error {{no matching}}";
@@ -92,13 +93,6 @@ impl Snippet {
     }
 }
 
-/// The words of a test's first `RUN: %clang_cc1` line, up to any pipe, without `%s`.
-pub(super) fn run_flags(text: &str) -> Result<Vec<String>> {
-    let words = text.lines().find_map(|line| line.strip_prefix(RUN)).and_then(shlex::split);
-    let words = words.context("the test has no `RUN: %clang_cc1` line that can be read")?;
-    Ok(words.into_iter().take_while(|word| word != "|").filter(|word| word != "%s").collect())
-}
-
 /// A snippet with the flags for `clang -cc1` that choose its language and target.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LitTest {
@@ -123,9 +117,13 @@ impl LitTest {
         format!("{RUN}{} {verify} %s\n// {reason}\n{quiet}{program}", self.flags.join(" "))
     }
 
+    /// Whether a line that is valid says so, or one that is not expects an error, in the way that asfuzz writes it.
+    pub fn is_ours(&self) -> bool {
+        self.snippet.lines.iter().any(|line| line.expect != Expect::Setup && line.text.contains(super::FUNCTION))
+    }
+
     pub fn parse(text: &str) -> Result<Self> {
-        let mut flags = run_flags(text)?;
-        flags.retain(|flag| flag != ANY_NOTES && !VERIFY.contains(&flag.as_str()));
+        let flags = run_flags(text)?;
         let mut snippet = Snippet::default();
         for line in text.lines().map(str::trim_end).filter(|line| !line.starts_with("//")) {
             let (code, comment) = line.split_at(line.find(" // ").unwrap_or(line.len()));

@@ -63,7 +63,7 @@ pub fn test(case: &IrCase, failure: Option<&Failure>) -> Reproducer {
 }
 
 /// A FileCheck pattern for a line of IR, whatever its values are called and whatever metadata or attributes follow.
-fn pattern(line: &str) -> String {
+pub fn pattern(line: &str) -> String {
     let operation =
         line.strip_prefix('%').and_then(|rest| rest.split_once(" = ")).map_or(line, |(_, operation)| operation);
     let operation = operation.split(", !").next().unwrap_or_default().split(" #").next().unwrap_or_default();

@@ -10,7 +10,7 @@ use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 use smol_str::SmolStr;
 
-pub use self::lit::settings_in_run_line;
+pub use self::lit::{pattern as line_pattern, settings_in_run_line};
 pub use self::module::{Checked, ModuleJudge, compare_modules, platform_of, worst};
 use super::{Check, Reproducer, Setup, Unavailable, entropy};
 use crate::findings::{CheckName, Triggered};

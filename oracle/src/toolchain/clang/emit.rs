@@ -28,8 +28,8 @@ pub struct Emitted {
 pub enum Lowered {
     /// A module that holds its definitions. Only variables, and functions named [`FUNCTION`] and a suffix, may be invalid.
     Module(Rc<Emitted>),
-    /// Sema gave this error.
-    Refused(String),
+    /// By Sema.
+    Refused,
     /// Sema accepted it, and then code generation gave this error.
     Failed(String),
     /// What LLVM's verifier said, and the IR if it can be printed.
@@ -72,7 +72,7 @@ impl Emitted {
 impl Clang {
     pub fn lower(&self, flags: &[String], snippets: &[&Snippet], patience: Patience) -> Result<Vec<Answer<Lowered>>> {
         let settled = self.diagnose(flags, snippets, patience)?.into_iter().map(|answer| match answer {
-            Answer::Given(errors) => Some(Answer::Given(Lowered::Refused(errors.into_iter().next()?.message))),
+            Answer::Given(errors) => (!errors.is_empty()).then_some(Answer::Given(Lowered::Refused)),
             Answer::Died(death) => Some(Answer::Died(death)),
             Answer::Unreached(reason) => Some(Answer::Unreached(reason)),
         });

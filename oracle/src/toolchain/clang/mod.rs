@@ -119,11 +119,19 @@ impl Clang {
         split(snippets, suspect).map(|part| self.diagnose(flags, part, patience)).flatten_ok().collect()
     }
 
+    /// What clang says of a file that it does not compile.
+    pub fn refusal(&self, flags: &[String], text: &str) -> Result<String> {
+        Ok(match self.run(flags, &["-fsyntax-only"], text, Patience::Confirming)? {
+            Ok(output) => output.stderr.lines().filter(|line| line.contains("error: ")).take(5).join("\n"),
+            Err(Death::Crash(said) | Death::Hang(said)) => said,
+        })
+    }
+
     fn run(&self, flags: &[String], action: &[&str], text: &str, patience: Patience) -> Result<Result<Output, Death>> {
         let mut command = Command::new(&self.program);
         command.arg("-cc1").args(flags).args(action).args(PLAIN_DIAGNOSTICS).arg("-");
         let mut bytes = text.len();
-        if flags.iter().any(|flag| flag == "-finclude-default-header") {
+        if text.contains("#include") || flags.iter().any(|flag| flag == "-finclude-default-header") {
             command.arg("-internal-isystem").arg(self.headers()?);
             bytes += HEADER_BYTES;
         }

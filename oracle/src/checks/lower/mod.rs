@@ -1,15 +1,19 @@
 //! The `lower` check: does clang emit valid IR for a valid probe, and does that IR compute what the language says?
 
+mod file;
+mod forbid;
+
 use anyhow::Result;
 use arbitrary::Unstructured;
 use itertools::Itertools;
 
+pub use self::file::language_of;
 use super::frontend::{self, Frontend};
 use super::{Check, Reproducer, Setup};
 use crate::findings::CheckName;
 use crate::generate::source::Dialect;
 use crate::judge::lowering::{Judge, Question};
-use crate::judge::{Failure, Judged, Verdict, forbid};
+use crate::judge::{Failure, Judged, Verdict};
 use crate::model::construct::Open;
 use crate::model::meaning::{lowerable, meaning};
 use crate::source::{FUNCTION, IrTest, Language, Probe};

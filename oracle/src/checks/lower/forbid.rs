@@ -5,8 +5,9 @@
 
 use itertools::Itertools;
 
-use super::{Failure, Kind};
+use crate::checks::infer::line_pattern;
 use crate::ir::{self, Cast, Function, Inst, Op, Operand, Type, Value};
+use crate::judge::{Failure, Kind};
 
 /// No directives unless `failure` is one that clang lets pass without a word.
 pub fn checks(failure: &Failure, meaning: &str) -> Vec<String> {
@@ -20,7 +21,7 @@ pub fn checks(failure: &Failure, meaning: &str) -> Vec<String> {
         Kind::Miscompile => {
             let culprit =
                 function(output).and_then(|wrong| wrong_cast(&wrong, &right).or_else(|| missing_cast(&wrong, &right)));
-            vec![culprit.unwrap_or_else(|| format!("CHECK-NOT: {}", generalised(wrong_line(failure, output))))]
+            vec![culprit.unwrap_or_else(|| format!("CHECK-NOT: {}", line_pattern(wrong_line(failure, output).trim())))]
         }
         _ => Vec::new(),
     }
@@ -79,13 +80,4 @@ fn wrong_line<'a>(failure: &'a Failure, output: &'a str) -> &'a str {
         .find(is_bare_null)
         .or_else(|| ["zeroinitializer", "memset", " sdiv "].into_iter().find_map(by_keyword));
     suspect.or(failure.witness.as_ref().map(|witness| witness.parts_at[1].as_str())).unwrap_or("define")
-}
-
-/// A line of IR with any value in place of each local one, and without what differs between releases.
-fn generalised(line: &str) -> String {
-    let line = line.split(", align").next().unwrap_or(line);
-    let start = ["global ", "constant ", " = "].into_iter().find_map(|mark| Some(line.find(mark)? + mark.len()));
-    let word =
-        |word: &str| if word.starts_with('%') { "{{[^ ]+}}".to_owned() } else { word.replace("[[", "{{\\[\\[}}") };
-    line[start.unwrap_or(0)..].split_whitespace().map(word).join(" ")
 }
