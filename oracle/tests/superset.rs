@@ -3,54 +3,25 @@
 mod common;
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::os::unix::fs::PermissionsExt;
-use std::process::Command;
 
 use asfuzz::checks::superset::Superset;
 use asfuzz::checks::{Check, Setup};
 use asfuzz::findings::Triggered;
-use asfuzz::judge::{Failure, Kind, Verdict};
-use asfuzz::model::{NEWEST, OLDEST};
-use asfuzz::reduce::reduce;
-use asfuzz::source::{Language, Mode, Probe, Space, Triple};
-use asfuzz::toolchain::{Patience, Toolchain, select};
+use asfuzz::judge::{Kind, Verdict};
+use asfuzz::model::construct::rule_on;
+use asfuzz::reduce::Shrink;
+use asfuzz::source::{Construct, Language, Mode, Object, Operand, Probe, Shape, Space, Triple};
+use asfuzz::toolchain::{Patience, Toolchain};
+use common::clang::{open, passes_under_lit, reduced, replayed, verdicts, wrapped};
 use itertools::Itertools;
-use tempfile::TempDir;
+use strum::VariantArray;
 
 fn check(toolchain: &Toolchain) -> Superset {
-    Superset::new(toolchain, &Setup::default()).unwrap()
+    open(toolchain)
 }
 
 fn sweep(check: &Superset) -> Vec<Probe> {
     (0..check.sweep_len()).map(|index| check.case(0, index)).collect()
-}
-
-fn verdicts(check: &Superset, cases: &[Probe]) -> Vec<Verdict> {
-    check.judge(&mut Patience::Screening, cases).unwrap().into_iter().map(|judged| judged.verdict).collect()
-}
-
-fn reduced(check: &Superset, case: Probe, failure: Failure) -> (Probe, Failure) {
-    let test = |cases: &[Probe]| Ok(verdicts(check, cases).into_iter().map(Verdict::into_failure).collect());
-    reduce(case, failure, test).unwrap()
-}
-
-/// A clang that runs `script` first, with its input in `$input`.
-fn wrapped(real: &Toolchain, release: u32, script: &str) -> (TempDir, Toolchain) {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("clang");
-    let text = format!(
-        "#!/bin/sh\n[ \"$1\" = --version ] && echo 'clang version {release}.1.0' && exit\ninput=$(cat)\n{script}\n\
-         printf '%s\\n' \"$input\" | '{}' \"$@\"\n",
-        real.clang.as_ref().unwrap().display()
-    );
-    // Written by another process, as a file that any thread of this one has open for writing cannot be run.
-    assert!(
-        Command::new("sh").args(["-c", "printf %s \"$1\" > \"$0\""]).arg(&path).arg(text).status().unwrap().success()
-    );
-    fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
-    let toolchain = select(folder.path().to_str()).unwrap();
-    (folder, toolchain)
 }
 
 fn in_c(outer: Space, inner: Space) -> Probe {
@@ -59,7 +30,7 @@ fn in_c(outer: Space, inner: Space) -> Probe {
 
 #[test]
 fn the_whole_table_agrees_with_every_release() {
-    for toolchain in (OLDEST..=NEWEST).filter_map(common::llvm) {
+    for toolchain in common::every_llvm() {
         let check = check(&toolchain);
         let cases = sweep(&check);
         assert!(cases.len() > 20_000);
@@ -82,7 +53,7 @@ fn the_sweep_reaches_every_language_and_target_early_and_every_space_at_all() {
 #[test]
 fn a_clang_19_that_claims_to_be_22_is_one_finding() {
     let Some(real) = common::llvm(19) else { return };
-    let (_folder, liar) = wrapped(&real, 22, "");
+    let (_folder, liar) = wrapped(&real, 22, "", "cat");
     let check = check(&liar);
     let cases = sweep(&check).into_iter().filter(|case| case.mode.language != Language::Hlsl).collect_vec();
     let failures = cases.iter().zip(verdicts(&check, &cases)).filter_map(|(case, v)| Some((*case, v.into_failure()?)));
@@ -108,18 +79,11 @@ fn a_reproducer_fails_while_the_bug_lives_under_lit_and_from_its_text() {
     {
         let text = author.reproducer(&probe, None).text;
         for text in [text.clone(), text.replace('\n', "\r\n"), text.trim_end().to_owned()] {
-            let verdict = |toolchain| check(toolchain).judge_reproducer(&mut Patience::Confirming, &text).unwrap();
+            let verdict = |toolchain| replayed(&check(toolchain), &text);
             assert_eq!(verdict(right), Verdict::Agree);
             assert_eq!(verdict(wrong).failure().unwrap().kind, kind);
         }
-        let file = tempfile::NamedTempFile::new().unwrap();
-        fs::write(&file, &text).unwrap();
-        let flags = text.lines().next().unwrap().split(' ').skip(3).filter(|word| *word != "%s");
-        let passes = |toolchain: &Toolchain| {
-            let mut command = Command::new(toolchain.clang.as_ref().unwrap());
-            command.arg("-cc1").args(flags.clone()).arg(file.path()).output().unwrap().status.success()
-        };
-        assert!(passes(right) && !passes(wrong));
+        assert_eq!([right, wrong].map(|toolchain| passes_under_lit(toolchain, &text)), [Some(true), Some(false)]);
     }
     assert!(on_new.judge_reproducer(&mut Patience::Confirming, "int x;").is_err());
 }
@@ -129,7 +93,7 @@ fn a_crash_or_hang_fails_one_probe_and_the_rest_are_judged() {
     let Some(real) = common::llvm(22) else { return };
     let cases = (0..8).map(|number| in_c(Space::Default, Space::Numbered(number))).collect_vec();
     for (fault, kind) in [("kill -SEGV $$", Kind::Crash), ("while :; do :; done", Kind::Hang)] {
-        let (_folder, faulty) = wrapped(&real, 22, &format!("case $input in *'space(5)'*) {fault};; esac"));
+        let (_folder, faulty) = wrapped(&real, 22, &format!("case $input in *'space(5)'*) {fault};; esac"), "cat");
         let mut verdicts = verdicts(&check(&faulty), &cases);
         assert_eq!(verdicts.remove(5).failure().unwrap().kind, kind);
         assert_eq!(verdicts, vec![Verdict::Agree; 7]);
@@ -142,7 +106,7 @@ fn what_clang_never_reached_is_undecided() {
     let hlsl = |inner| Probe::of_pair(Mode::new(Language::Hlsl, Triple::Dxil), Space::Default, inner).unwrap();
     let cases = [hlsl(Space::HlslDevice), hlsl(Space::HlslPrivate)];
     let decided = |script: &str| {
-        let (_folder, faulty) = wrapped(&real, 22, script);
+        let (_folder, faulty) = wrapped(&real, 22, script, "cat");
         let verdicts = verdicts(&check(&faulty), &cases);
         assert!(verdicts.iter().all(|verdict| verdict.failure().is_none()), "{verdicts:?}");
         verdicts.iter().map(|verdict| *verdict == Verdict::Agree).collect_vec()
@@ -151,7 +115,7 @@ fn what_clang_never_reached_is_undecided() {
     assert_eq!(decided("case $* in *hlsl*) exit 0;; esac"), [false, false]);
     assert_eq!(decided("case $* in *hlsl*) set -- \"$@\" -no-such-flag;; esac"), [false, false]);
     assert_eq!(decided("case $* in *hlsl*) kill -SEGV $$;; esac"), [false, false]);
-    let (_folder, mute) = wrapped(&real, 22, "exit 0");
+    let (_folder, mute) = wrapped(&real, 22, "exit 0", "cat");
     assert!(Superset::new(&mute, &Setup::default()).is_err());
 }
 
@@ -165,4 +129,66 @@ fn any_bytes_give_probes_that_the_release_can_spell() {
         Ok(())
     })
     .seed(0x5eed_0000_1000);
+}
+
+fn random_cases(check: &Superset, step: usize) -> Vec<Probe> {
+    (check.sweep_len()..).step_by(step).take(400_000 / step).map(|index| check.case(3, index)).collect()
+}
+
+#[test]
+fn the_generator_reaches_every_construct_and_operand() {
+    let Some(toolchain) = common::llvm(22) else { return };
+    let cases = random_cases(&check(&toolchain), 19);
+    assert!(cases.iter().all(|case| case.is_well_formed() && rule_on(case, 22).is_ok()));
+    assert_eq!(cases.iter().map(|case| case.construct).unique().count(), Construct::VARIANTS.len());
+    assert_eq!(cases.iter().map(|case| case.operand).unique().count(), Operand::VARIANTS.len());
+    assert_eq!(cases.iter().map(|case| std::mem::discriminant(&case.from.shape)).unique().count(), 11);
+}
+
+#[test]
+fn the_model_is_consistent_where_the_specifications_are_silent() {
+    let Some(toolchain) = common::llvm(22) else { return };
+    let is_valid = |probe: Probe| Some(rule_on(&probe, 22).ok().filter(|_| probe.is_well_formed())?.valid.is_some());
+    for case in random_cases(&check(&toolchain), 19) {
+        let alike =
+            |other: Probe| assert!(is_valid(other).is_none_or(|valid| Some(valid) == is_valid(case)), "{case:?}");
+        if case.construct.is_implicit() && is_valid(case) == Some(true) {
+            assert_ne!(is_valid(Probe { construct: Construct::CStyleCast, ..case }), Some(false), "{case:?}");
+        }
+        if case.operand == Operand::Variable && case.construct.is_meeting() {
+            alike(Probe { to: case.from, from: case.to, ..case });
+        } else if case.operand == Operand::Variable && case.construct != Construct::Overloads {
+            alike(Probe { reference: !case.reference, ..case });
+        }
+    }
+}
+
+#[test]
+fn taking_a_trigger_out_leaves_a_probe_without_it_and_reduction_adds_none() {
+    let Some(toolchain) = common::llvm(22) else { return };
+    let failure = asfuzz::judge::Failure::new(Kind::Crash, "", "");
+    for case in random_cases(&check(&toolchain), 1999) {
+        let (trigger, features) = (case.trigger(&failure), case.features());
+        assert!(trigger.matches(&features) && case.without(&trigger.edit).is_well_formed(), "{case:?}");
+        for smaller in case.edits().iter().filter_map(|edit| case.edited(edit)) {
+            assert!(
+                smaller.is_bare() || smaller.is_bare_null() || smaller.pattern().iter().all(|it| features.contains(it))
+            );
+        }
+    }
+}
+
+#[test]
+fn variants_of_a_wrong_type_reduce_to_one_case() {
+    let Some(toolchain) = common::llvm(22) else { return };
+    let check = check(&toolchain);
+    let variants = [(Language::Cxx, Triple::Avr, Space::Numbered(9)), (Language::Sycl, Triple::Spir, Space::SyclLocal)];
+    let minimal = variants.map(|(language, triple, space)| {
+        let object = Object::new(space, Shape::Derived);
+        let case = Probe::new(Mode::new(language, triple), Construct::MemberPointer, object, object);
+        let failure = verdicts(&check, &[case]).remove(0).into_failure().unwrap();
+        assert_eq!(failure.kind, Kind::WrongType);
+        reduced(&check, case, failure).0
+    });
+    assert_eq!(minimal[0], minimal[1]);
 }

@@ -24,6 +24,9 @@ const fn detail(name: &'static str, has: fn(&Probe) -> bool, remove: fn(Probe) -
 /// A matter of how a type is declared, so a bug that needs it is the same in every construct.
 pub(super) const QUALIFIED_SIZED_POINTER: &str = "qualified-sized-pointer";
 
+/// Every probe has it. A wrong number in a signature is the same bug whatever the function does.
+const SPACE_NUMBER: &str = "space-number";
+
 static DETAILS: [Detail; 25] = [
     detail(QUALIFIED_SIZED_POINTER, has_qualified_sized_pointer, with_plain_inner_spaces),
     detail("null", |p| p.operand.is_null(), with_variable),
@@ -52,7 +55,11 @@ static DETAILS: [Detail; 25] = [
     detail("swapped", |p| p.swapped, |p| Probe { swapped: false, ..p }),
     detail("pointer-size", |p| p.spaces().any(Space::is_pointer_size), with_plain_spaces),
     detail("as0", |p| p.spaces().any(|space| space == Space::Numbered(0)), with_plain_spaces),
-    detail("two-spaces", |p| p.to.space != p.from.space, |p| each(p, |side| side.space = p.from.space)),
+    detail(
+        "two-spaces",
+        |p| p.to.space != p.from.space || inner_spaces_differ(p.to, p.from),
+        |p| each(p, |side| side.space = p.from.space),
+    ),
     detail("named-space", |p| p.spaces().any(|space| space != p.mode.language.pointee_space()), with_plain_spaces),
 ];
 
@@ -165,9 +172,14 @@ impl Probe {
     /// A bug in how null is written shows in any construct. It is in one target's code, for one sort of space.
     fn null_features(&self) -> impl Iterator<Item = Feature> {
         let is_numbered = self.spaces().any(|space| matches!(space, Space::Numbered(_)));
-        let features =
-            [(is_numbered, "numbered-space"), (true, "null-value"), (self.mode.triple != Triple::Amdgcn, "not-amdgcn")];
-        features.into_iter().filter(|(has, _)| *has && self.may_need_null()).map(|(_, name)| Feature::new_static(name))
+        let target = match self.mode.triple {
+            Triple::Amdgcn | Triple::R600 => "on-amdgpu",
+            Triple::Nvptx | Triple::Nvptx64 => "on-nvptx",
+            other if other.is_cpu() => "on-cpu",
+            _ => "on-spir",
+        };
+        let features = is_numbered.then_some("numbered-space").into_iter().chain(["null-value", target]);
+        features.filter(|_| self.may_need_null()).map(Feature::new_static)
     }
 
     fn details(&self) -> impl Iterator<Item = &'static Detail> {
@@ -191,7 +203,8 @@ impl Probe {
 impl Triggered for Probe {
     fn features(&self) -> Vec<Feature> {
         let (to, from) = (self.to.space, self.from.space);
-        let implied = [family(self.mode.language), relation(self.mode, to, from), relation(self.mode, from, to)];
+        let implied =
+            [SPACE_NUMBER, family(self.mode.language), relation(self.mode, to, from), relation(self.mode, from, to)];
         let constructs = self.simpler_constructs().iter().map(|construct| construct.into());
         let mut features = self.pattern();
         features.extend(implied.into_iter().chain(constructs).map(Feature::new_static));
@@ -203,8 +216,12 @@ impl Triggered for Probe {
         if self.is_bare() && matches!(failure.kind, Kind::AcceptsInvalid | Kind::RejectsValid) {
             return Trigger::new(relation(self.mode, self.to.space, self.from.space).into(), []);
         }
+        if failure.kind == Kind::WrongType && failure.output.is_some() {
+            return Trigger::new(SPACE_NUMBER.into(), []);
+        }
         if let Some(edit) = self.null_features().next().filter(|_| self.is_bare_null()) {
-            return Trigger::new(edit, self.null_features());
+            let dialect = dialect_features(self.mode.language).iter().copied().map(Feature::new_static);
+            return Trigger::new(edit, self.null_features().chain(dialect));
         }
         if has_qualified_sized_pointer(self) {
             return Trigger::new(QUALIFIED_SIZED_POINTER.into(), []);

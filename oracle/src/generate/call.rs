@@ -15,7 +15,8 @@ impl Dialect {
     /// The flags for a batch of calls.
     pub fn context(&self, input: &mut Unstructured) -> Result<Context> {
         let [fp64, fp16, atomics64] = input.arbitrary()?;
-        let library = Library { header: input.int_in_range(0..=3)? == 3, fp64, fp16, atomics64 };
+        let header = input.int_in_range(0..=3)? == 3;
+        let library = Library { header, fp64, fp16: fp16 || header, atomics64 };
         let shown = *input.choose(&[Shown::All, Shown::All, Shown::All, Shown::BestLater])?;
         let is_opencl = self.mode.language.is_opencl();
         // OpenCL's headers do not compile with Microsoft's extensions on every target.

@@ -99,7 +99,10 @@ pub fn signatures(builtin: Builtin, language: Language, library: Library) -> Vec
             }
         }
         Builtin::AtomicInit => {
-            for (element, space) in iproduct!(Scalar::VARIANTS, generic_or(shared)) {
+            // OpenCL 3.0 lists the named forms beside the generic one. They add no call, and only the header has them.
+            let both = &[OpenclGeneric, OpenclGlobal, OpenclLocal];
+            let spaces = if library.header && language == Language::OpenCl30 { both } else { generic_or(shared) };
+            for (element, space) in iproduct!(Scalar::VARIANTS, spaces) {
                 if has(&Data::Atomic(*element)) {
                     add(None, &[Pointer(*space, Cv::VOLATILE, Data::Atomic(*element)), Value(scalar(*element))]);
                 }

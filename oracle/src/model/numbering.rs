@@ -40,7 +40,15 @@ pub fn number(mode: Mode, space: Space, release: Release) -> Option<u32> {
         _ => [0; 7],
     };
     let has_sizes = matches!(triple, X86 | X86_64) || triple == Aarch64 && release >= 20;
+    let default_is_generic = mode.language == Language::Sycl || mode.is_cuda_device();
     Some(match space {
+        // Until then, SPIR-V's map for HIP has only placeholders for them.
+        OpenclGeneric | OpenclGlobal | OpenclLocal | OpenclPrivate | OpenclConstant | OpenclGlobalDevice
+        | OpenclGlobalHost
+            if default_is_generic && map[4] != 0 && release < 21 =>
+        {
+            return None;
+        }
         // WebAssembly keeps its variables and references there, which are not memory.
         Numbered(1 | 10 | 20) if triple == Wasm32 => return None,
         Numbered(number) => number,
@@ -53,7 +61,7 @@ pub fn number(mode: Mode, space: Space, release: Release) -> Option<u32> {
         OpenclGlobalHost | SyclGlobalHost => map[6],
         // R600 has no flat space.
         Default if triple == R600 => map[3],
-        Default if mode.language == Language::Sycl || mode.is_cuda_device() => map[4],
+        Default if default_is_generic => map[4],
         Default => 0,
         Ptr32Sptr if has_sizes => 270,
         Ptr32Uptr if has_sizes => 271,

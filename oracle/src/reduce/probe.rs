@@ -82,9 +82,8 @@ impl Probe {
         use Shape::*;
         let Self { to, from, .. } = *self;
         let shapes = [Int, Void, Short, Base, Second, Derived, to.shape, from.shape];
-        let pairs = iproduct!(shapes, shapes).filter(move |pair| {
-            *pair < (to.shape, from.shape) || *pair == (from.shape, from.shape) && to.shape != from.shape
-        });
+        let size = |(a, b): (Shape, Shape)| (a.max(b), a != b, a, b);
+        let pairs = iproduct!(shapes, shapes).filter(move |pair| size(*pair) < size((to.shape, from.shape)));
         let reshaped = pairs.map(move |(a, b)| (Object { shape: a, ..to }, Object { shape: b, ..from }));
         let qualifiers = [Cv::empty(), Cv::CONST, Cv::VOLATILE];
         let pairs = iproduct!(qualifiers, qualifiers).filter(move |pair| *pair < (to.cv, from.cv));
@@ -112,12 +111,11 @@ impl Shrink for Probe {
             Self { operand: *operand, from, ..*self }
         });
         let one_space = Self { from: Object { space: to, ..self.from }, ..*self };
-        let simpler = self
-            .with_a_detail_less()
-            .chain((to != from).then_some(one_space))
-            .chain(constructs)
-            .chain(operands)
-            .chain(self.with_plainer_types());
+        let inner = |side: Object| Object::new(side.spaces().last().unwrap_or(side.space), Shape::Int);
+        let unnested = Self { to: inner(self.to), from: inner(self.from), ..*self };
+        let flatter = [unnested, one_space].into_iter().filter(|probe| probe != self);
+        let simpler =
+            self.with_a_detail_less().chain(flatter).chain(constructs).chain(operands).chain(self.with_plainer_types());
         bare.chain(simpler).chain(self.moved()).filter(Self::is_well_formed).collect()
     }
 

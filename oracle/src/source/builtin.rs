@@ -86,7 +86,8 @@ impl fmt::Display for Argument {
 /// Where the builtins' declarations come from, and which extensions are on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Library {
-    /// `opencl-c.h` in place of `-fdeclare-opencl-builtins`: a second list of the same overloads.
+    /// `opencl-c.h` in place of `-fdeclare-opencl-builtins`: a second list of the same overloads. On some targets it
+    /// compiles only with `fp16`.
     pub header: bool,
     pub fp64: bool,
     pub fp16: bool,
@@ -106,7 +107,12 @@ impl Library {
             (self.fp64, "__opencl_c_fp64"),
         ];
         let switches = extensions.map(|(on, name)| format!("{}{name}", if on { '+' } else { '-' }));
-        let list = switches[..switches.len() - usize::from(!has_features)].join(",");
+        let mut list = switches[..switches.len() - usize::from(!has_features)].join(",");
+        if self.header && has_features {
+            // On SPIR the header takes them for granted.
+            list +=
+                ",+__opencl_c_images,+__opencl_c_read_write_images,+__opencl_c_3d_image_writes,+cl_khr_3d_image_writes";
+        }
         let declare = (!self.header).then(|| "-fdeclare-opencl-builtins".to_owned());
         [format!("-cl-ext={list}"), "-finclude-default-header".to_owned()].into_iter().chain(declare).collect()
     }

@@ -163,7 +163,7 @@ impl Call {
             Callee::Set(set) => set.is_well_formed(mode),
             Callee::Builtin(..) => library.is_some() && self.spaces().into_iter().all(|space| mode.is_native(space)),
         };
-        fits && (library.is_none() || mode.language.is_opencl())
+        fits && library.is_none_or(|library| mode.language.is_opencl() && (library.fp16 || !library.header))
     }
 
     /// Asks whether the call resolves as expected. Its names end in `id`.

@@ -3,8 +3,6 @@
 //! Some spaces have no qualifier. A pointer into one is borrowed from the type of a builtin or of a variable, and then
 //! its pointee cannot be chosen.
 
-use std::borrow::Cow;
-
 use super::{Language, Mode, Release, Shape, Space, Triple};
 
 /// Learns a builtin's parameter type from the conversion that a call asks for, and keeps it in a friend function.
@@ -21,8 +19,10 @@ const HLSL_PARAMETER: &str = "void plain(int x, __decltype(__builtin_addressof(x
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Spelling {
-    /// A qualifier of the pointee, with a space after it unless it is empty.
-    Qualifier(Cow<'static, str>),
+    /// A keyword that qualifies the pointee, with a space after it unless it is empty.
+    Keyword(&'static str),
+    /// An attribute that qualifies the pointee, named after the space.
+    Attribute,
     /// A keyword after the `*`.
     PointerSize(&'static str),
     /// A whole pointer type, and the declarations that it needs.
@@ -42,15 +42,14 @@ impl Mode {
 
     pub fn spelling(self, space: Space) -> Option<Spelling> {
         let language = self.language;
-        let keyword = |text: &'static str| Some(Spelling::Qualifier(text.into()));
-        let attribute = |name: &str| Some(Spelling::Qualifier(format!("__attribute__(({name})) ").into()));
+        let keyword = |text| Some(Spelling::Keyword(text));
         match space {
             _ if language == Language::Hlsl => hlsl(space, self.triple),
             Space::Default if language.is_opencl() => {
                 borrowed("__typeof__(__builtin_frame_address(0))", Shape::Void, &[])
             }
             Space::Default => keyword(""),
-            Space::Numbered(number) => attribute(&format!("address_space({number})")),
+            Space::Numbered(_) => Some(Spelling::Attribute),
             Space::OpenclGeneric if language.has_generic() => keyword("__generic "),
             Space::OpenclGlobal if language.is_opencl() => keyword("__global "),
             Space::OpenclLocal if language.is_opencl() => keyword("__local "),
@@ -65,7 +64,7 @@ impl Mode {
             | Space::OpenclGlobalHost
                 if language != Language::Sycl =>
             {
-                attribute(&space.to_string())
+                Some(Spelling::Attribute)
             }
             // SYCL gives OpenCL's attributes its own meaning, and has none for generic and constant.
             Space::SyclGlobal
@@ -75,7 +74,7 @@ impl Mode {
             | Space::SyclGlobalHost
                 if language == Language::Sycl =>
             {
-                attribute(&space.to_string().replace("sycl", "opencl"))
+                Some(Spelling::Attribute)
             }
             Space::Ptr32Sptr | Space::Ptr32Uptr | Space::Ptr64 if self.microsoft => self.pointer_size(space),
             Space::CudaDevice | Space::CudaConstant | Space::CudaShared

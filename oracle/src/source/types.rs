@@ -117,7 +117,7 @@ impl Mode {
 
     /// Whether `object` itself can be written, as a reference or a variable needs.
     pub fn can_name(self, object: Object) -> bool {
-        let has_qualifier = matches!(self.spelling(object.space), Some(Spelling::Qualifier(_)));
+        let has_qualifier = matches!(self.spelling(object.space), Some(Spelling::Keyword(_) | Spelling::Attribute));
         has_qualifier && self.can_point_to(object) && !matches!(object.shape, Shape::Void | Shape::Function)
     }
 }
@@ -154,9 +154,14 @@ impl Writer {
     }
 
     pub fn qualifiers(&self, object: Object) -> String {
-        match self.mode.spelling(object.space) {
-            Some(Spelling::Qualifier(space)) => [object.cv.keywords(), &space].concat(),
-            _ => object.cv.keywords().to_owned(),
+        let cv = object.cv.keywords();
+        match (self.mode.spelling(object.space), object.space) {
+            (Some(Spelling::Keyword(keyword)), _) => [cv, keyword].concat(),
+            (Some(Spelling::Attribute), Space::Numbered(number)) => {
+                format!("{cv}__attribute__((address_space({number}))) ")
+            }
+            (Some(Spelling::Attribute), named) => format!("{cv}__attribute__(({named})) ").replace("sycl", "opencl"),
+            _ => cv.to_owned(),
         }
     }
 

@@ -1,5 +1,7 @@
 #![allow(dead_code)]
 
+pub mod clang;
+
 use std::fs;
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
