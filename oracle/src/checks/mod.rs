@@ -4,6 +4,8 @@
 
 mod frontend;
 pub mod infer;
+pub mod lower;
+pub mod overload;
 pub mod superset;
 
 use std::hash::BuildHasher;
@@ -30,7 +32,14 @@ macro_rules! with_check {
                 type $check = $crate::checks::infer::Infer;
                 $body
             }
-            other => Err($crate::checks::Unavailable(format!("this asfuzz has no {other} check")).into()),
+            $crate::findings::CheckName::Overload => {
+                type $check = $crate::checks::overload::Overload;
+                $body
+            }
+            $crate::findings::CheckName::Lower => {
+                type $check = $crate::checks::lower::Lower;
+                $body
+            }
         }
     };
 }

@@ -1,6 +1,7 @@
 //! Turns a case, the model's answer and the compiler's answer into a verdict.
 
 pub mod diagnostics;
+pub mod lowering;
 mod rewrite;
 mod verdict;
 

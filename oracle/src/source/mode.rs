@@ -6,7 +6,7 @@ use std::str::FromStr;
 use itertools::Itertools;
 use strum::IntoEnumIterator;
 
-use super::Release;
+use super::{Release, Space};
 
 /// In the order in which a reduced case prefers them: first those whose address spaces have a specification.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, clap::ValueEnum, strum::EnumIter)]
@@ -49,6 +49,16 @@ impl Language {
         matches!(self, Self::Cxx | Self::OpenClCxx | Self::Sycl | Self::Hip | Self::Cuda | Self::Hlsl)
     }
 
+    /// Where a pointee with no qualifier is.
+    pub fn pointee_space(self) -> Space {
+        if self.has_generic() { Space::OpenclGeneric } else { self.local_space() }
+    }
+
+    /// Where local variables and temporaries are.
+    pub fn local_space(self) -> Space {
+        if self.is_opencl() { Space::OpenclPrivate } else { Space::Default }
+    }
+
     pub fn extension(self) -> &'static str {
         match self {
             Self::C => "c",
@@ -61,20 +71,25 @@ impl Language {
         }
     }
 
+    /// The value of `-x`.
+    pub fn input_kind(self) -> &'static str {
+        match self {
+            Self::Cxx | Self::Sycl => "c++",
+            Self::Cuda => "cuda",
+            other => other.extension(),
+        }
+    }
+
     /// OpenCL 3.0's features are pinned, as their defaults differ by target and release.
     fn flags(self) -> &'static str {
         match self {
-            Self::C => "-x c",
-            Self::Cxx => "-x c++",
-            Self::OpenCl12 => "-x cl -cl-std=CL1.2",
-            Self::OpenCl20 => "-x cl -cl-std=CL2.0",
-            Self::OpenCl30 => "-x cl -cl-std=CL3.0 -cl-ext=-all,+__opencl_c_generic_address_space",
-            Self::OpenCl30NoGeneric => "-x cl -cl-std=CL3.0 -cl-ext=-all",
-            Self::OpenClCxx => "-x clcpp -cl-std=CLC++1.0",
-            Self::Sycl => "-x c++ -fsycl-is-device",
-            Self::Hip => "-x hip",
-            Self::Cuda => "-x cuda",
-            Self::Hlsl => "-x hlsl",
+            Self::OpenCl12 => "-cl-std=CL1.2",
+            Self::OpenCl20 => "-cl-std=CL2.0",
+            Self::OpenCl30 => "-cl-std=CL3.0 -cl-ext=-all,+__opencl_c_generic_address_space",
+            Self::OpenCl30NoGeneric => "-cl-std=CL3.0 -cl-ext=-all",
+            Self::OpenClCxx => "-cl-std=CLC++1.0",
+            Self::Sycl => "-fsycl-is-device",
+            Self::C | Self::Cxx | Self::Hip | Self::Cuda | Self::Hlsl => "",
         }
     }
 }
@@ -200,16 +215,55 @@ impl Mode {
         matches!(self.language, Language::Cuda | Language::Hip) && !self.triple.is_cpu()
     }
 
+    pub fn has_cxx_runtime(self) -> bool {
+        self.language == Language::Cxx && matches!(self.triple, Triple::X86_64 | Triple::X86 | Triple::Aarch64)
+    }
+
+    /// Whether a function can use a variable at file scope that has no attribute of CUDA's or SYCL's.
+    pub fn has_plain_globals(self) -> bool {
+        !self.is_cuda_device() && self.language != Language::Sycl
+    }
+
+    pub fn has_globals_in(self, space: Space) -> bool {
+        match self.language {
+            Language::OpenCl20 | Language::OpenClCxx => matches!(space, Space::OpenclGlobal | Space::OpenclConstant),
+            language if language.is_opencl() => space == Space::OpenclConstant,
+            // Its numbered spaces are flash, which holds only constants.
+            _ if self.triple == Triple::Avr => space == Space::Default,
+            _ => self.has_plain_globals() && matches!(space, Space::Default | Space::Numbered(_)),
+        }
+    }
+
+    /// Whether programs in this language use `space`, rather than just being able to spell it.
+    pub fn is_native(self, space: Space) -> bool {
+        match space {
+            Space::OpenclGeneric => self.language.has_generic(),
+            _ if self.language.is_opencl() => {
+                (Space::OpenclGlobal..=Space::OpenclGlobalHost).contains(&space) && !matches!(space, Space::Numbered(_))
+            }
+            Space::Numbered(number) => number <= 5 && self.language != Language::Sycl,
+            _ if space.is_pointer_size() => self.triple.is_cpu(),
+            _ => {
+                space == Space::Default
+                    || (Space::SyclGlobal..=Space::SyclGlobalHost).contains(&space)
+                    || self.language == Language::Hlsl
+            }
+        }
+    }
+
     /// The flags for `clang -cc1`.
     pub fn flags(self) -> Vec<String> {
         let optional = [
             (self.triple == Triple::Amdgcn, "-target-cpu gfx900"),
             (self.triple == Triple::Wasm32, "-target-feature +reference-types"),
+            (true, "-x"),
+            (true, self.language.input_kind()),
             (true, self.language.flags()),
             (self.is_cuda_device(), "-fcuda-is-device"),
+            (self.has_cxx_runtime(), "-fexceptions -fcxx-exceptions"),
             (self.microsoft, "-fms-extensions"),
         ];
-        let chosen = optional.into_iter().filter(|(wanted, _)| *wanted).flat_map(|(_, flags)| flags.split(' '));
+        let chosen = optional.into_iter().filter(|(wanted, _)| *wanted).flat_map(|(_, flags)| flags.split_whitespace());
         ["-triple", &self.triple.to_string()].into_iter().chain(chosen).map(str::to_owned).collect()
     }
 }

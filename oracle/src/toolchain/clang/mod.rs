@@ -3,18 +3,24 @@
 //! Diagnostics are told apart by line, as their ids change with every release. A snippet that kills clang is found and
 //! set aside, and the others are asked again.
 
-use std::path::PathBuf;
-use std::process::Command;
+mod emit;
 
-use anyhow::Result;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::OnceLock;
+
+use anyhow::{Result, anyhow};
 use itertools::Itertools;
+
+pub use emit::{Emitted, Lowered};
 
 use super::process::{self, Death, Output};
 use super::{Patience, Toolchain};
 use crate::source::Snippet;
 
-/// Every diagnostic, each on one line, and none that costs time for nothing.
-const PLAIN_DIAGNOSTICS: [&str; 7] = [
+/// Every diagnostic, each on one line, and nothing that only costs time.
+const PLAIN_DIAGNOSTICS: [&str; 8] = [
+    "-disable-free",
     "-w",
     "-ferror-limit",
     "0",
@@ -23,6 +29,9 @@ const PLAIN_DIAGNOSTICS: [&str; 7] = [
     "-fno-spell-checking",
     "-fno-show-column",
 ];
+
+/// About the size of `opencl-c.h`.
+const HEADER_BYTES: usize = 800_000;
 
 /// Ends each batch, so that a clang that stops early does not seem to accept the rest.
 const LAST_LINE: &str = "#error the batch ends here";
@@ -48,6 +57,7 @@ pub enum Answer<T> {
 pub struct Clang {
     program: PathBuf,
     toolchain: Toolchain,
+    headers: OnceLock<PathBuf>,
 }
 
 /// The text of a batch.
@@ -70,6 +80,12 @@ impl<'a> Unit<'a> {
         Self { text, prelude, starts }
     }
 
+    /// The snippet that a crash's stack dump points at.
+    fn suspect(&self, death: &Death) -> Option<usize> {
+        let Death::Crash(said) = death else { return None };
+        said.lines().find_map(|line| self.snippet_at(location(line.split_once('\t')?.1)?.0))
+    }
+
     fn snippet_at(&self, line: usize) -> Option<usize> {
         self.starts.partition_point(|start| *start <= line).checked_sub(1).filter(|index| index + 1 < self.starts.len())
     }
@@ -77,7 +93,7 @@ impl<'a> Unit<'a> {
 
 impl Clang {
     pub fn of(toolchain: &Toolchain) -> Option<Self> {
-        Some(Self { program: toolchain.clang.clone()?, toolchain: toolchain.clone() })
+        Some(Self { program: toolchain.clang.clone()?, toolchain: toolchain.clone(), headers: OnceLock::new() })
     }
 
     /// The errors in each snippet.
@@ -93,27 +109,51 @@ impl Clang {
             Ok(output) => return Ok(share_out(&unit, snippets, &output.stderr)),
             Err(death) => death,
         };
-        let suspect = match &death {
-            Death::Crash(said) => said.lines().find_map(|line| unit.snippet_at(location(line.split_once('\t')?.1)?.0)),
-            Death::Hang(_) => None,
-        };
+        let suspect = unit.suspect(&death);
         if suspect.is_none() && snippets.len() > 1 && run("")?.is_err() {
             return Ok(vec![Answer::Unreached("clang dies on an empty file with these flags"); snippets.len()]);
         }
-        let parts = match (suspect, snippets.len()) {
-            (_, 0 | 1) => return Ok(vec![Answer::Died(death); snippets.len()]),
-            (Some(index), _) => [&snippets[..index], &snippets[index..=index], &snippets[index + 1..]],
-            (None, count) => [&snippets[..count / 2], &snippets[count / 2..], &[]],
-        };
-        let answers = parts.into_iter().filter(|part| !part.is_empty());
-        answers.map(|part| self.diagnose(flags, part, patience)).flatten_ok().collect()
+        if snippets.len() <= 1 {
+            return Ok(vec![Answer::Died(death); snippets.len()]);
+        }
+        split(snippets, suspect).map(|part| self.diagnose(flags, part, patience)).flatten_ok().collect()
+    }
+
+    /// What clang says of a file that it does not compile.
+    pub fn refusal(&self, flags: &[String], text: &str) -> Result<String> {
+        Ok(match self.run(flags, &["-fsyntax-only"], text, Patience::Confirming)? {
+            Ok(output) => output.stderr.lines().filter(|line| line.contains("error: ")).take(5).join("\n"),
+            Err(Death::Crash(said) | Death::Hang(said)) => said,
+        })
     }
 
     fn run(&self, flags: &[String], action: &[&str], text: &str, patience: Patience) -> Result<Result<Output, Death>> {
         let mut command = Command::new(&self.program);
         command.arg("-cc1").args(flags).args(action).args(PLAIN_DIAGNOSTICS).arg("-");
-        process::run(&mut command, text.as_bytes(), self.toolchain.time_limit(text.len(), patience))
+        let mut bytes = text.len();
+        if text.contains("#include") || flags.iter().any(|flag| flag == "-finclude-default-header") {
+            command.arg("-internal-isystem").arg(self.headers()?);
+            bytes += HEADER_BYTES;
+        }
+        process::run(&mut command, text.as_bytes(), self.toolchain.time_limit(bytes, patience))
     }
+
+    /// The folder of clang's own headers, which lit's `%clang_cc1` names too.
+    fn headers(&self) -> Result<&Path> {
+        if let Some(folder) = self.headers.get() {
+            return Ok(folder);
+        }
+        let limit = self.toolchain.time_limit(0, Patience::Confirming);
+        let said = process::run(Command::new(&self.program).arg("-print-resource-dir"), b"", limit)?;
+        let said = said.map_err(|death| anyhow!("`clang -print-resource-dir` failed: {death:?}"))?;
+        Ok(self.headers.get_or_init(|| Path::new(said.stdout.trim()).join("include")))
+    }
+}
+
+/// The parts of a batch that failed as a whole: the suspect and those on either side of it, or else the halves.
+fn split<T>(batch: &[T], suspect: Option<usize>) -> impl Iterator<Item = &[T]> {
+    let (start, end) = suspect.map_or((batch.len() / 2, batch.len()), |index| (index, index + 1));
+    [&batch[..start], &batch[start..end], &batch[end..]].into_iter().filter(|part| !part.is_empty())
 }
 
 /// The line, counted from 0, that a message starts by naming, and the rest of the message.
