@@ -6,6 +6,7 @@
 
 pub mod fuzz;
 mod lane;
+pub mod releases;
 pub mod replay;
 mod steering;
 mod summary;
@@ -20,10 +21,12 @@ use itertools::Itertools;
 
 use self::lane::{AnyLane, Lane};
 pub use self::summary::{Seen, Summary, Tally};
+pub use self::triage::reduce_first_failure;
 use crate::checks::{Setup, Unavailable, with_check};
 use crate::findings::{CheckName, Finding, Folder};
 use crate::model::NEWEST;
-use crate::toolchain::Toolchain;
+use crate::report::draft_issue;
+use crate::toolchain::{Toolchain, discover};
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -54,6 +57,11 @@ pub struct Shard {
 pub struct Out(pub PathBuf);
 
 impl Out {
+    /// Where each run leaves its summary, as JSON.
+    pub fn runs(&self) -> PathBuf {
+        self.0.join("runs")
+    }
+
     /// Where new findings go, or the known ones that were hit.
     pub fn folder(&self, known: bool) -> Folder {
         Folder(self.0.join(if known { "known" } else { "findings" }))
@@ -105,8 +113,28 @@ pub fn run(options: &Options, observer: &dyn Observer, interrupted: &AtomicBool)
         }
         lanes.iter().for_each(|lane| lane.report(&mut summary));
         summary.finish(campaign.started.elapsed());
+        drop(lanes);
+        let name = format!("{}-{:08x}.json", options.seed, fastrand::u32(..));
+        Folder::replace_file(&options.out.runs().join(name), &serde_json::to_string_pretty(&summary)?)?;
+        if !campaign.is_interrupted() {
+            record_releases(options, &summary)?;
+        }
         Ok(summary)
     })
+}
+
+/// Runs the new findings on every toolchain that was named or can be found.
+fn record_releases(options: &Options, summary: &Summary) -> Result<()> {
+    let folder = options.out.folder(false);
+    let new = summary.findings.iter().filter(|seen| !seen.known);
+    // One that is gone was moved by whoever is triaging.
+    let mut findings: Vec<Finding> = new.filter_map(|seen| Folder::load_one(&folder.path_of(&seen.id)).ok()).collect();
+    if findings.is_empty() {
+        return Ok(());
+    }
+    let toolchains = options.toolchains.iter().chain(&options.baseline).cloned().chain(discover()).collect_vec();
+    releases::survey(&mut findings, &toolchains, &options.setup)?;
+    findings.iter().try_for_each(|finding| folder.update(finding, &draft_issue(finding)))
 }
 
 fn open_lanes(campaign: &Campaign, notes: &mut Vec<String>) -> Result<Vec<Box<dyn AnyLane>>> {

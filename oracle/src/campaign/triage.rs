@@ -90,6 +90,10 @@ impl Bug {
 }
 
 impl<C: Check> Triage<C> {
+    fn new(check: C, baseline: Option<C>, toolchain: &Toolchain, out: Out) -> Self {
+        Self { check, baseline, toolchain: toolchain.clone(), out, bugs: Vec::new(), unrepeatable: 0 }
+    }
+
     /// Starts from those of the known bugs whose reproducers fail on this toolchain. One that should not fail here, by
     /// the baseline or else by its record, is new.
     pub fn open(toolchain: &Toolchain, options: &Options) -> Result<(Self, Sessions<C>)> {
@@ -98,14 +102,7 @@ impl<C: Check> Triage<C> {
         let check = C::new(toolchain, &against(options.baseline.as_ref()))?;
         let on_baseline = |baseline| C::new(baseline, &Setup { engine: None, ..against(Some(toolchain)) });
         let baseline = options.baseline.as_ref().map(on_baseline).transpose()?;
-        let mut triage = Self {
-            check,
-            baseline,
-            toolchain: toolchain.clone(),
-            out: options.out.clone(),
-            bugs: Vec::new(),
-            unrepeatable: 0,
-        };
+        let mut triage = Self::new(check, baseline, toolchain, options.out.clone());
         let mut sessions = triage.sessions(Patience::Screening);
         for finding in options.known.iter().filter(|finding| finding.record.check == C::NAME) {
             if replay::outcome(&triage.check, &mut sessions.own, finding)?.0 != Outcome::Fails {
@@ -229,12 +226,7 @@ impl<C: Check> Triage<C> {
         };
         let Explanation { mut old, mut unexplained } = self.explain(sessions, vec![Hit::new(case, failure)])?;
         let Some(hit) = unexplained.pop() else { return Ok(old) };
-        let mut finding = self.confirm(&self.minimize(sessions, &hit)?)?;
-        // The worker's heap is not a fresh process's, and a fault in memory can depend on that.
-        if finding.is_none() && self.confirm(&hit)?.is_some() {
-            finding = self.confirm(&self.minimize(&mut self.sessions(Patience::Confirming), &hit)?)?;
-        }
-        let Some(finding) = finding else {
+        let Some(finding) = self.distil(sessions, &hit)? else {
             self.unrepeatable += 1;
             return Ok(old);
         };
@@ -243,6 +235,17 @@ impl<C: Check> Triage<C> {
         let rest = self.explain(sessions, std::mem::take(queue).into())?;
         *queue = rest.unexplained.into();
         Ok([old, rest.old].concat())
+    }
+
+    /// The finding that a hit comes to, reduced and confirmed.
+    fn distil(&self, sessions: &mut Sessions<C>, hit: &Hit<C>) -> Result<Option<Finding>> {
+        match self.confirm(&self.minimize(sessions, hit)?)? {
+            // The worker's heap is not a fresh process's, and a fault in memory can depend on that.
+            None if self.confirm(hit)?.is_some() => {
+                self.confirm(&self.minimize(&mut self.sessions(Patience::Confirming), hit)?)
+            }
+            finding => Ok(finding),
+        }
     }
 
     /// Reduces a hit without letting it turn into an old bug, or change sides on the baseline.
@@ -299,6 +302,17 @@ impl<C: Check> Triage<C> {
     }
 }
 
+/// Reduces the first of `cases` that fails, whether or not its bug is known. Nothing is saved.
+pub fn reduce_first_failure<C: Check>(check: C, toolchain: &Toolchain, cases: Vec<C::Case>) -> Result<Option<Finding>> {
+    let triage = Triage::new(check, None, toolchain, Out(Default::default()));
+    let mut sessions = triage.sessions(Patience::Screening);
+    let verdicts = failures(triage.check.judge_for(&mut sessions.own, &cases, &Family::Unsound)?);
+    let hits = cases.into_iter().zip(verdicts).filter_map(|(case, failure)| Some(Hit::new(case, failure?)));
+    hits.sorted_by_key(|hit| hit.failure.contested.is_some())
+        .find_map(|hit| triage.distil(&mut sessions, &hit).transpose())
+        .transpose()
+}
+
 fn failures(verdicts: Vec<Judged>) -> Vec<Option<Failure>> {
     verdicts.into_iter().map(|judged| judged.verdict.into_failure()).collect()
 }
@@ -309,7 +323,7 @@ fn hides(theirs: &Family, ours: &Family) -> bool {
 }
 
 /// The finding that a minimal case and its confirmed failure make.
-pub fn finding<C: Check>(check: &C, toolchain: &Toolchain, case: &C::Case, failure: Failure) -> Finding {
+fn finding<C: Check>(check: &C, toolchain: &Toolchain, case: &C::Case, failure: Failure) -> Finding {
     let (trigger, reproducer) = (case.trigger(&failure), check.reproducer(case, Some(&failure)));
     let record = Record {
         format: Record::FORMAT,

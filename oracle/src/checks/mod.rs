@@ -128,6 +128,11 @@ pub trait Check: Sized + Send + Sync + 'static {
     /// Fails with [`Refused`] or [`Unavailable`] where this toolchain cannot take it.
     fn judge_reproducer(&self, session: &mut Self::Session, text: &str) -> Result<Verdict>;
 
+    /// A reproducer's text, changed if need be so that its test also fails where another release gives `failure`.
+    fn also_forbid(reproducer: &str, _failure: &Failure) -> String {
+        reproducer.to_owned()
+    }
+
     /// A line that says what goes wrong in a minimal case.
     fn title(case: &Self::Case, failure: &Failure) -> String;
 }

@@ -59,7 +59,7 @@ pub struct Overrides {
     target: Option<String>,
     /// The pipeline, as opt takes it [default: that of the RUN line, or else infer-address-spaces]
     #[arg(long, value_name = "P")]
-    passes: Option<String>,
+    pub passes: Option<String>,
     #[command(flatten)]
     pub target_files: TargetFiles,
 }

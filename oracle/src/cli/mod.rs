@@ -4,9 +4,11 @@
 
 mod check;
 mod compare;
+mod corpus;
 mod explain;
 mod flags;
 mod generate;
+mod reduce;
 mod replay;
 mod run;
 mod superset;
@@ -39,6 +41,14 @@ enum Command {
     Superset(superset::Args),
     #[command(after_help = "Example:\n  asfuzz replay asfuzz-out --llvm 19 --llvm 22")]
     Replay(replay::Args),
+    #[command(after_help = "Example:\n  asfuzz reduce kernel.ll --llvm 22 -o small.ll")]
+    Reduce(reduce::Args),
+    #[command(after_help = "Example:\n  asfuzz promote asfuzz-out/findings/ID --to known --culprit updateAddressSpace")]
+    Promote(corpus::Promote),
+    #[command(
+        after_help = "Example:\n  asfuzz mark asfuzz-out/findings/ID --to known --duplicate-of infer.miscompile.volatile"
+    )]
+    Mark(corpus::Mark),
     #[command(after_help = "Example:\n  asfuzz gen --only infer --cases 100 --out cases")]
     Gen(generate::Args),
     #[command(after_help = "Example:\n  asfuzz toolchains")]
@@ -69,6 +79,9 @@ pub fn main() -> ExitCode {
         Command::Explain(args) => explain::run(&args, out),
         Command::Superset(args) => superset::run(&args, out).map(|()| Status::Clean),
         Command::Replay(args) => replay::run(&args, out),
+        Command::Reduce(args) => reduce::run(&args, out),
+        Command::Promote(args) => corpus::promote(&args, out),
+        Command::Mark(args) => corpus::mark(&args, out),
         Command::Gen(args) => generate::run(&args, out),
         Command::Toolchains(args) => toolchains::run(&args, out),
     };

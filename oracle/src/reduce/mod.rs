@@ -74,6 +74,8 @@ pub fn reduce<C: Shrink>(
                 (next, width, progressed) = (positions[index], width.div_ceil(2), true);
             }
             // A batch costs little more than one case, but all of it after the first success is wasted.
+            // Each hang in a batch is waited for at every step of the search for it.
+            None if failure.kind == Kind::Hang => next = last + 1,
             None => (next, width) = (last + 1, (width * 2).min(WIDEST_BATCH)),
         }
     }

@@ -62,6 +62,14 @@ pub fn test(case: &IrCase, failure: Option<&Failure>) -> Reproducer {
     Reproducer { extension: "ll", text: format!("{header}\n{}", case.text()), command }
 }
 
+/// Releases print one wrong operation in different ways, so a test may need a line for each.
+pub fn also_forbid(test: &str, failure: &Failure) -> String {
+    const LABEL: &str = "; CHECK-LABEL: define\n";
+    let line = failure.wrong_operation.as_deref().map(|wrong| format!("; CHECK-NOT: {}\n", pattern(wrong)));
+    line.filter(|line| !test.contains(line))
+        .map_or(test.to_owned(), |line| test.replacen(LABEL, &format!("{LABEL}{line}"), 1))
+}
+
 /// A FileCheck pattern for a line of IR, whatever its values are called and whatever metadata or attributes follow.
 pub fn pattern(line: &str) -> String {
     let operation =

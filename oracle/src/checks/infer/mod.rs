@@ -75,6 +75,12 @@ fn probe(engine: &mut dyn Engine, platform: &Platform, passes: &str) -> Result<R
 }
 
 impl Infer {
+    /// A check that can judge and reduce cases, and has no subjects to generate them for.
+    pub fn of_given_cases(modules: ModuleJudge, engine: Box<dyn Engine>) -> Self {
+        let release = modules.toolchain.release;
+        Self { modules, releases: release..=release, subjects: Vec::new(), started: Mutex::new(Some(engine)) }
+    }
+
     fn subjects(engine: &mut dyn Engine, setup: &Setup, oldest: Release) -> Result<Vec<Subject>> {
         let mut wanted = setup
             .targets
@@ -239,6 +245,10 @@ impl Check for Infer {
 
     fn judge_reproducer(&self, engine: &mut Self::Session, text: &str) -> Result<Verdict> {
         Ok(worst(self.modules.judge(&mut **engine, text.as_bytes(), &settings_in_run_line(text)?)?))
+    }
+
+    fn also_forbid(reproducer: &str, failure: &Failure) -> String {
+        lit::also_forbid(reproducer, failure)
     }
 
     fn title(case: &IrCase, failure: &Failure) -> String {

@@ -3,12 +3,15 @@
 //! The original is taken as LLVM prints it back, so that upgrades of old syntax are not mistaken for the pass's work,
 //! and bitcode needs no reader of ours.
 
+use std::sync::Arc;
+
 use anyhow::{Context, Result, anyhow, ensure};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smol_str::{SmolStr, format_smolstr};
 
 use crate::checks::{Refused, Setup, Unavailable};
+use crate::generate::ir::{Config, IrCase};
 use crate::ir::{self, Definition, Module};
 use crate::judge::{Failure, Judged, Kind, Rewriter, Verdict, judge_rewrite};
 use crate::model::machine::{Effort, Program};
@@ -79,6 +82,31 @@ impl ModuleJudge {
     }
 
     pub fn judge(&self, engine: &mut dyn Engine, bytes: &[u8], settings: &Settings) -> Result<Vec<Checked>> {
+        Ok(self.examine(engine, bytes, settings)?.0)
+    }
+
+    /// Each function of a module that fails, as a case of its own: the gravest failure first, and then the smallest.
+    pub fn failing_cases(&self, engine: &mut dyn Engine, bytes: &[u8], settings: &Settings) -> Result<Vec<IrCase>> {
+        let (checked, Module { symbols, definitions, .. }, platform) = self.examine(engine, bytes, settings)?;
+        let config = Arc::new(Config { platform, symbols });
+        let failing = checked.into_iter().zip(definitions).filter(|(it, _)| it.judged.verdict.failure().is_some());
+        let functions = failing
+            .sorted_by_key(|(it, _)| (gravity(&it.judged.verdict), it.instructions))
+            .flat_map(|(_, it)| it.function);
+        let case = |mut function: ir::Function| {
+            function.rename();
+            function.traits -= ir::Traits::INTERNAL;
+            IrCase { config: config.clone(), passes: settings.passes.clone(), function }
+        };
+        Ok(functions.map(case).collect())
+    }
+
+    fn examine(
+        &self,
+        engine: &mut dyn Engine,
+        bytes: &[u8],
+        settings: &Settings,
+    ) -> Result<(Vec<Checked>, Module, Platform)> {
         let mut reply = engine.run(bytes, settings, Care::Echo)?;
         let text = match &mut reply {
             Reply::Rewritten { echo, .. } => echo.take().unwrap_or_default(),
@@ -127,7 +155,7 @@ impl ModuleJudge {
                 judged: failure_of(answer),
             });
         }
-        Ok(checked)
+        Ok((checked, module, platform))
     }
 }
 
@@ -223,13 +251,16 @@ pub fn compare_modules(
     Ok(before.definitions.iter().map(checked).collect())
 }
 
-/// The verdict on a module: its gravest failure, or else a reason for doubt, or else agreement.
-pub fn worst(checked: Vec<Checked>) -> Verdict {
-    let rank = |verdict: &Verdict| match verdict {
+fn gravity(verdict: &Verdict) -> impl Ord + use<> {
+    match verdict {
         Verdict::Fail(failure) => (0, failure.contested.is_some(), Some(failure.kind)),
         Verdict::Undecided(_) => (1, false, None),
         Verdict::Agree => (2, false, None),
-    };
+    }
+}
+
+/// The verdict on a module: its gravest failure, or else a reason for doubt, or else agreement.
+pub fn worst(checked: Vec<Checked>) -> Verdict {
     let verdicts = checked.into_iter().map(|function| function.judged.verdict);
-    verdicts.min_by_key(rank).unwrap_or(Verdict::Undecided("the module defines no function".into()))
+    verdicts.min_by_key(gravity).unwrap_or(Verdict::Undecided("the module defines no function".into()))
 }
