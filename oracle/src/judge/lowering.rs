@@ -159,8 +159,13 @@ impl Start {
         }
         let before = Program { function: reference, symbols: &module.symbols };
         let after = Program { function, symbols: &self.symbols };
-        let comparison =
-            compare(platform, before, after, Rewrite::PointersOnly, Effort { steps: STEPS, witness: true });
+        let comparison = compare(
+            platform,
+            before,
+            after,
+            Rewrite::PointersOnly,
+            Effort { steps: STEPS, overtime: 8, witness: true },
+        );
         let verdict = match comparison.outcome {
             Outcome::Same => Verdict::Agree,
             Outcome::Undecided(reason) => Verdict::Undecided(reason.into()),

@@ -70,10 +70,12 @@ struct Edits<'a> {
     list: Vec<Vec<Edit>>,
 }
 
-/// The space that a bug is shown in if it can be: the first writable window.
-pub fn usual_space(platform: &Platform) -> Option<u32> {
-    let mut spaces = platform.target.spaces.iter().filter(|space| space.casts_with_flat && !space.read_only);
-    spaces.find(|space| space.window.is_some() && Some(space.number) != platform.target.stack).map(|space| space.number)
+/// The spaces that a bug is best shown in, best first: the first writable window, and the stack.
+pub fn usual_spaces(platform: &Platform) -> impl Iterator<Item = u32> {
+    let target = &platform.target;
+    let mut spaces = target.spaces.iter().filter(|space| space.casts_with_flat && !space.read_only);
+    let window = spaces.find(|space| space.window.is_some() && Some(space.number) != target.stack);
+    window.map(|space| space.number).into_iter().chain(target.stack.filter(|stack| *stack != target.flat))
 }
 
 fn plain_load(address: &Operand) -> Inst {
@@ -113,7 +115,7 @@ impl Edits<'_> {
         if spaces.is_empty() {
             spaces.extend(self.platform.target.assumptions.iter().map(|assumption| assumption.space));
         }
-        spaces.into_iter().chain(usual_space(self.platform)).unique().collect()
+        spaces.into_iter().chain(usual_spaces(self.platform).take(1)).unique().collect()
     }
 
     /// Runs of instructions from the end, halving in length down to one.
@@ -333,7 +335,7 @@ impl Edits<'_> {
         }
         let has_alloca =
             |space| function.insts().any(|inst| matches!(inst.op, Op::Alloca(..)) && inst.ty == Type::Ptr(space));
-        if let Some(usual) = usual_space(self.platform) {
+        for usual in usual_spaces(self.platform) {
             self.list.extend(
                 self.spaces()
                     .into_iter()

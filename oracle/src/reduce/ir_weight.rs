@@ -1,24 +1,24 @@
 //! How far an IR case is from canonical. Reduction takes only edits that lower this, so it ends.
 
-use super::ir::{PLAINEST_ADDRESS, usual_space};
+use super::ir::{PLAINEST_ADDRESS, usual_spaces};
 use crate::ir::{Attrs, Binary, Cast, Cfg, Function, Inst, Op, Operand, Origin, Predicate, Type, Value};
 use crate::model::Platform;
 
 pub fn weight(platform: &Platform, function: &Function) -> usize {
-    let (origins, usual) = (function.origins(), usual_space(platform));
+    let origins = function.origins();
     let of_type = |ty: &Type| {
-        let is_unusual = ty.space().is_some_and(|space| space != platform.flat() && Some(space) != usual);
-        usize::from(is_unusual) + usize::from(ty.vector_len().is_some())
+        let oddness = |space| usual_spaces(platform).position(|usual| usual == space).unwrap_or(2);
+        ty.space().filter(|space| *space != platform.flat()).map_or(0, oddness) + usize::from(ty.vector_len().is_some())
     };
     // A constant pointer weighs more than a cast of an argument, and an expression more than any instruction.
     let of_operand =
         |operand: &Operand| match (&operand.value, operand.as_local().and_then(|local| origins[local as usize])) {
-            (_, Some(origin @ Origin::Param(_))) => platform.assumed_space(function, origin).map_or(0, |_| 16),
+            (_, Some(origin @ Origin::Param(_))) => platform.assumed_space(function, origin).map_or(0, |_| 18),
             (Value::Local(_), _) => 1,
             (Value::Expr(_), _) => 50,
             (Value::Bits(bits), _) if operand.ty.space().is_none() => usize::from(*bits != PLAINEST_ADDRESS),
-            (Value::Bits(_), _) => 17,
-            _ => 18,
+            (Value::Bits(_), _) => 19,
+            _ => 20,
         };
     let of_inst = |inst: &Inst| {
         let mut sum = of_operation(inst) + of_type(&inst.ty) + 3 * inst.flags.iter().count();
