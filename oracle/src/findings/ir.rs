@@ -46,10 +46,11 @@ enum Trait {
     SignedCompare,
     Samesign,
     OrderedCompare,
-    JoinOfConstants,
+    ConstantSources,
     LoopFromConstant,
     ScalarToVector,
     IntegerPhi,
+    FatPointer,
     // Those from here on are common, or only make the pass look at a pointer. One is a trigger only where there is
     // nothing else.
     Undef,
@@ -187,8 +188,12 @@ impl<'a> Survey<'a> {
             | own
             | only_if(!self.cfg.is_reachable(at.block), UnreachableCode)
             | only_if(inst.is_volatile(), Volatile)
+            | only_if(
+                pointers.clone().filter_map(|it| it.ty.space()).any(|space| !self.platform.layout.is_integral(space)),
+                FatPointer,
+            )
             | only_if(inst.addresses().iter().any(reuses_address), AddressAsValue)
-            | only_if(is_join && inst.sources().iter().all(Operand::is_constant), JoinOfConstants)
+            | only_if(!inst.sources().is_empty() && inst.sources().iter().all(Operand::is_constant), ConstantSources)
             | only_if(
                 pointers.map(|it| &it.ty).chain([&inst.ty]).any(|ty| ty.space().and(ty.vector_len()).is_some()),
                 Vector,
@@ -270,9 +275,10 @@ impl<'a> Survey<'a> {
                 (0..inst.args.len())
                     .find(|index| *index != inst.addresses()[0] && inst.args[*index] == inst.args[inst.addresses()[0]]),
             ),
-            JoinOfConstants | LoopFromConstant => {
-                abstracted(inst.args.iter().position(|it| it.ty == inst.ty && it.is_constant()))
+            ConstantSources | LoopFromConstant => {
+                abstracted(inst.args.iter().position(|it| it.ty.space().is_some() && it.is_constant()))
             }
+            AssumedPointer if self.platform.is_kernel(self.function) => Some(Edit::DropConvention),
             UnreachableCode => Some(Edit::RemoveUnreachableBlocks),
             RepeatedEdge => inst.labels.iter().duplicates().next().map(|from| Edit::Jump(*from, Some(at.block))),
             ExceptionPad => self.cfg.predecessors(at.block).first().map(|&from| {

@@ -25,8 +25,12 @@ pub enum Edit {
     Jump(BlockId, Option<BlockId>),
     /// Appends a block to its only predecessor.
     Merge(BlockId),
-    /// Puts all instructions into one block, which ends as this one does. A phi gives way to its first operand.
-    Flatten(BlockId),
+    /// Puts all instructions into one block, which ends as `last` does. A phi gives way to its first operand, or with
+    /// `selects` to a choice between its first and its last.
+    Flatten {
+        last: BlockId,
+        selects: bool,
+    },
     /// Makes the function return this value, in this block.
     Return(BlockId, Operand),
     ReturnNothing,
@@ -85,7 +89,7 @@ impl Function {
                 self.remove_orphaned_pads();
             }
             Edit::Merge(block) => self.merge(*block),
-            Edit::Flatten(last) => self.flatten(*last),
+            Edit::Flatten { last, selects } => self.flatten(*last, *selects),
             Edit::Return(block, value) => self.set_returns(Some((*block, value))),
             Edit::ReturnNothing => self.set_returns(None),
             Edit::RemoveUnreachableBlocks => self.keep_blocks(&Cfg::of(self).order.into_iter().sorted().collect_vec()),
@@ -286,7 +290,12 @@ impl Function {
         self.keep_blocks(&(0..self.blocks.len() as BlockId).filter(|other| *other != block).collect_vec());
     }
 
-    fn flatten(&mut self, last: BlockId) {
+    fn flatten(&mut self, last: BlockId, selects: bool) {
+        let condition = self.new_param(Type::BOOL);
+        for phi in self.insts_mut().filter(|inst| selects && inst.op == Op::Phi && inst.args.len() > 1) {
+            let args = vec![condition.clone(), phi.args[0].clone(), phi.args[phi.args.len() - 1].clone()];
+            *phi = Inst { result: phi.result, ..Inst::new(phi.ty.clone(), Op::Select, args) };
+        }
         let exit = self[self.terminator(last)].clone();
         let order = Cfg::of(self).all_blocks().collect_vec();
         let insts = order.into_iter().flat_map(|block| std::mem::take(&mut self.blocks[block as usize].insts));

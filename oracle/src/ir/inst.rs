@@ -423,6 +423,16 @@ impl Operand {
         Self::new(ty, Value::Bits(0))
     }
 
+    /// An aggregate or a vector. A splat has one form, however it is written.
+    pub fn members(ty: Type, members: Vec<Self>) -> Self {
+        match members.first().map(|first| &first.value) {
+            Some(bits @ Value::Bits(_)) if ty.vector_len().is_some() && members.iter().all(|it| it.value == *bits) => {
+                Self::new(ty, bits.clone())
+            }
+            _ => Self::new(ty, Value::Members(members.into())),
+        }
+    }
+
     /// The constant expression that computes what `inst` does.
     pub fn expr(inst: Inst) -> Self {
         Self::new(inst.ty.clone(), Value::Expr(Arc::new(inst)))

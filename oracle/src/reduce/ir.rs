@@ -143,7 +143,8 @@ impl Edits<'_> {
         for (block, body) in (0 as BlockId..).zip(&function.blocks) {
             let (at, successors) = (function.terminator(block), body.successors());
             if function[at].op == Op::Ret {
-                self.list.extend((function.blocks.len() > 1).then(|| vec![Edit::Flatten(block)]));
+                let flattenings = [false, true].map(|selects| vec![Edit::Flatten { last: block, selects }]);
+                self.list.extend(flattenings.into_iter().filter(|_| function.blocks.len() > 1));
             } else {
                 self.list.extend([pruned(Edit::Jump(block, None)), vec![Edit::Jump(block, None)]]);
             }
@@ -190,7 +191,7 @@ impl Edits<'_> {
         for value in inst
             .args
             .iter()
-            .chain(earlier)
+            .chain(earlier.clone())
             .filter(|operand| operand.ty == inst.ty && operand.as_local() != inst.result)
             .unique()
         {
@@ -203,7 +204,8 @@ impl Edits<'_> {
         for pointer in pointers().filter(|pointer| pointer.ty.vector_len().is_none()) {
             self.replace(at, plain_load(pointer));
         }
-        for source in pointers().filter(|pointer| pointer.ty == inst.ty) {
+        // A GEP also makes the pass look at a pointer, and is a use that it does not rewrite.
+        for source in pointers().chain(earlier.filter(|operand| operand.ty.space().is_some())).unique() {
             self.replace(at, plain_gep(source));
         }
         if let (Op::Phi, Ok([first, second])) =

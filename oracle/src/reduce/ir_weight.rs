@@ -21,7 +21,7 @@ pub fn weight(platform: &Platform, function: &Function) -> usize {
             _ => 20,
         };
     let of_inst = |inst: &Inst| {
-        let mut sum = of_operation(inst) + of_type(&inst.ty) + 3 * inst.flags.iter().count();
+        let mut sum = of_operation(inst) + of_type(&inst.ty) + 6 * inst.flags.iter().count();
         inst.visit_operands(&mut |operand| {
             let is_filler = inst.op == Op::Ret && operand.value == Value::Poison;
             sum += if is_filler { 0 } else { of_operand(operand) + of_type(&operand.ty) };

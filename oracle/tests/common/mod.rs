@@ -2,6 +2,8 @@
 
 pub mod clang;
 
+pub mod cases;
+
 use std::fs;
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;

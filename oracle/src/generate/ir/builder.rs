@@ -215,10 +215,10 @@ impl<'a, 'd> Builder<'a, 'd> {
     /// A pointer to access: nearly always flat, and nearly always no riskier than `risk`.
     pub fn address(&mut self, ty: Type, risk: Risk) -> Operand {
         let specific = |it: &Defined| matches!(it.operand.ty, Type::Ptr(_)) && it.risk <= risk;
-        let special = match self.dice.below(96) {
-            95 => Some(self.pointer(ty.clone())),
-            86..=94 => self.named_constant(&ty),
-            80..=85 if ty.vector_len().is_none() => self.recent(specific),
+        let special = match self.dice.below(160) {
+            159 => Some(self.pointer(ty.clone())),
+            144..=158 => self.named_constant(&ty),
+            134..=143 if ty.vector_len().is_none() => self.recent(specific),
             _ => None,
         };
         special.unwrap_or_else(|| self.pointer_within(ty, risk))

@@ -42,7 +42,7 @@ impl Builder<'_, '_> {
             1 => Operand::new(ty.clone(), self.dice.pick(&[Value::Undef, Value::Poison])),
             _ if ty.vector_len().is_some() => {
                 let members = (0..LANES).map(|_| self.constant_within(ty.scalar(), depth.saturating_sub(1), named));
-                Operand::new(ty.clone(), Value::Members(members.collect::<Option<_>>()?))
+                Operand::members(ty.clone(), members.collect::<Option<_>>()?)
             }
             2 => Operand::expr(Inst::cast(
                 Cast::IntToPtr,
@@ -58,12 +58,15 @@ impl Builder<'_, '_> {
         let variable = |space| Operand::new(Type::Ptr(space), Value::Global(variable_name(space)));
         match ty.space() {
             Some(space) if *ty != self.flat() || self.sometimes(Swarm::GENERIC_SOURCES, 3) => variable(space),
-            _ => Operand::expr(Inst::cast(
-                Cast::AddrSpaceCast,
-                variable(if self.dice.one_in(4) { self.space() } else { self.main }),
-                ty.clone(),
-            )),
+            _ => Operand::expr(Inst::cast(Cast::AddrSpaceCast, variable(self.writable_space()), ty.clone())),
         }
+    }
+
+    /// A constant carries no risk, so it is in a read-only space only if the whole case is.
+    fn writable_space(&mut self) -> u32 {
+        Some(self.space())
+            .filter(|space| !self.platform.space(*space).is_some_and(|it| it.read_only))
+            .unwrap_or(self.main)
     }
 
     fn inner(&mut self, ty: &Type, depth: u32, named: bool) -> Operand {
@@ -71,7 +74,7 @@ impl Builder<'_, '_> {
     }
 
     fn expression(&mut self, ty: &Type, depth: u32, named: bool) -> Operand {
-        let other = if *ty == self.flat() { Type::Ptr(self.space()) } else { self.flat() };
+        let other = if *ty == self.flat() { Type::Ptr(self.writable_space()) } else { self.flat() };
         let inst = match self.dice.below(8) {
             0..=2 => {
                 let args = vec![self.inner(ty, depth, named), Operand::int(Type::Int(64), self.dice.pick(&[1, 2, 8]))];

@@ -98,10 +98,14 @@ impl Builder<'_, '_> {
 
     /// A pointer of any space.
     fn any_pointer(&mut self) -> Operand {
-        let recent = self.recent(|it| matches!(it.operand.ty, Type::Ptr(_))).filter(|_| !self.dice.one_in(4));
+        let (flat, spaces) = (self.platform.flat(), self.spaces.clone());
+        let recent = self
+            .recent(|it| matches!(it.operand.ty, Type::Ptr(space) if space == flat || spaces.contains(&space)))
+            .filter(|_| !self.dice.one_in(4));
         recent.unwrap_or_else(|| {
             let space = self.dice.pick(&self.spaces);
-            self.variable(Type::Ptr(space))
+            let pointer = self.variable(Type::Ptr(space));
+            self.mark(pointer, if space == self.main { Risk::Tame } else { Risk::Wild })
         })
     }
 
@@ -115,7 +119,7 @@ impl Builder<'_, '_> {
         let ty = if self.dice.one_in(3) { Type::Ptr(self.main) } else { self.flat() };
         let pointer = self.emit(Inst::cast(Cast::IntToPtr, integer, ty));
         let pointer = self.mark(pointer, Risk::Wild);
-        if self.dice.one_in(4) {
+        if self.dice.one_in(6) {
             self.emit(Inst::new(Type::Int(32), Op::Load(Access { align: 1, ..Access::default() }), vec![pointer]));
         }
     }

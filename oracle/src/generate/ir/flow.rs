@@ -318,7 +318,7 @@ impl Builder<'_, '_> {
     }
 
     fn incoming(&mut self, cfg: &Cfg, phi: &Operand, from: BlockId, to: BlockId) -> Operand {
-        let (ty, risk) = (phi.ty.clone(), if self.dice.one_in(16) { Risk::Wild } else { self.risk(phi) });
+        let (ty, risk) = (phi.ty.clone(), if self.dice.one_in(48) { Risk::Wild } else { self.risk(phi) });
         self.enter(cfg, from, Some(to));
         if ty.space().is_none() {
             let from = if self.function[self.function.terminator(from)].op.is_pad() { 0 } else { from };

@@ -102,7 +102,12 @@ impl Builder<'_, '_> {
     }
 
     pub fn gep(&mut self) {
-        let specific = if self.dice.one_in(8) { self.recent(|it| it.operand.ty.space().is_some()) } else { None };
+        let specific = if self.dice.one_in(8) {
+            let main = self.main;
+            self.recent(|it| it.operand.ty.space() == Some(main))
+        } else {
+            None
+        };
         let base = specific.unwrap_or_else(|| {
             let ty = self.flat_shape();
             self.pointer(ty)
@@ -159,7 +164,7 @@ impl Builder<'_, '_> {
         let condition = self.variable(Type::BOOL.repeated(lanes));
         let arms = [self.partner(ty.clone()), self.partner(ty.clone())];
         let result = self.emit(Inst::new(ty, Op::Select, vec![condition, arms[0].clone(), arms[1].clone()]));
-        if arms.iter().all(Operand::is_constant) || !self.dice.one_in(4) {
+        if arms.iter().all(Operand::is_constant) || !self.dice.one_in(6) {
             self.with_risk_of(result, &arms);
         }
     }
@@ -280,7 +285,7 @@ impl Builder<'_, '_> {
                 let order = (0..LANES)
                     .map(|_| Operand::int(Type::Int(32), self.dice.below(2 * LANES as usize) as i128))
                     .collect();
-                let order = Operand::new(Type::Int(32).repeated(Some(LANES)), Value::Members(order));
+                let order = Operand::members(Type::Int(32).repeated(Some(LANES)), order);
                 Inst::new(ty.clone(), Op::ShuffleVector, vec![vector, self.pointer(ty), order])
             }
         };

@@ -114,14 +114,10 @@ impl Parser<'_> {
     fn aggregate(&self, start: usize, ty: &Type, members: Vec<Operand>) -> Parsed<Value> {
         let fits = ty.member_count() == Some(members.len() as u64)
             && (0..).zip(&members).all(|(index, member)| ty.member(index) == Some(&member.ty));
-        match (ty, members.first().map(|first| &first.value)) {
-            (Type::Other(_), _) => Ok(Value::Other(self.since(start).into())),
-            _ if !fits => Err(self.error_at(start, format!("these members do not make a {ty}"))),
-            // One form for a splat, however it is written.
-            (Type::Vector(..), Some(first @ Value::Bits(_))) if members.iter().all(|member| member.value == *first) => {
-                Ok(first.clone())
-            }
-            _ => Ok(Value::Members(members.into())),
+        match ty {
+            Type::Other(_) => Ok(Value::Other(self.since(start).into())),
+            _ if fits => Ok(Operand::members(ty.clone(), members).value),
+            _ => Err(self.error_at(start, format!("these members do not make a {ty}"))),
         }
     }
 

@@ -11,6 +11,7 @@ const ADDRESS_THAT_IS_ALSO_VALUE: Release = 20;
 const MASKED_LOAD_AND_STORE: Release = 20;
 const GATHER_AND_SCATTER: Release = 18;
 const PHI_WITH_CONSTANT: Release = 22;
+const VECTOR_WITH_NULL: Release = 22;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum State {
@@ -135,6 +136,13 @@ impl<'a> Must<'a> {
             }
             Op::Phi if self.release < PHI_WITH_CONSTANT && sources.iter().any(is_neutral) => {
                 Step::Stops("before 22, a phi with null or undef stays generic")
+            }
+            Op::Select
+                if self.release < VECTOR_WITH_NULL
+                    && inst.ty.vector_len().is_some()
+                    && sources.iter().any(|it| it.value == Value::Bits(0)) =>
+            {
+                Step::Stops("before 22, a vector that may be `zeroinitializer` stays generic")
             }
             Op::Phi | Op::Select if sources.iter().all(Operand::is_constant) => {
                 Step::Stops("whether a choice between constants is followed depends on the pass's order of work")

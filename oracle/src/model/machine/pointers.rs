@@ -118,6 +118,9 @@ impl<'a> Machine<'a, '_> {
         let (map, source, destination) = (self.world.map, self.place(from)?, self.place(to)?);
         if !pointer.is_defined() {
             return Ok(pointer);
+        } else if pointer.bits > u64::MAX.into() {
+            // Of a fat pointer, only the offset into one buffer is modelled.
+            return Ok(Lane::UNKNOWN);
         }
         let address = map.to_flat(source, pointer.bits);
         let bits = map.to_specific(destination, address).filter(|_| self.world.platform.can_cast(from, to));
