@@ -197,7 +197,12 @@ impl<'a, 'd> Builder<'a, 'd> {
                 && it.risk <= risk
                 && it.operand.as_local().is_some_and(|local| !excluded.contains(&local))
         };
-        self.recent(fits).unwrap_or_else(|| self.cast_in(ty))
+        let pointer = self.recent(fits).unwrap_or_else(|| self.cast_in(ty.clone()));
+        if self.risk(&pointer) <= risk {
+            return pointer;
+        }
+        let specific = self.param(Type::Ptr(self.main).repeated(ty.vector_len()));
+        self.emit(Inst::cast(Cast::AddrSpaceCast, specific, ty))
     }
 
     /// A flat pointer to compute with, perhaps a constant.

@@ -44,7 +44,7 @@ impl Builder<'_, '_> {
         let flags = self.volatility();
         let loaded = self.emit(Inst { flags, ..Inst::new(ty, Op::Load(access), vec![address]) });
         // An earlier store may have left anything there.
-        if loaded.ty.space().is_some() && !self.dice.one_in(4) {
+        if loaded.ty.space().is_some() && !self.dice.one_in(8) {
             self.mark(loaded, Risk::Wild);
         }
     }

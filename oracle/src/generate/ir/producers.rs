@@ -186,7 +186,8 @@ impl Builder<'_, '_> {
         let mask = self.integer(word.repeated(ty.vector_len()), constants);
         let is_known = mask.is_constant()
             || self.function.blocks[self.block as usize].insts.last().is_some_and(|it| it.op == Op::Binary(Binary::Or));
-        let result = self.emit(Inst::call_of(mangled("ptrmask", &[&ty, &mask.ty]), ty, vec![pointer, mask]));
+        let result = self.emit(Inst::call_of(mangled("ptrmask", &[&ty, &mask.ty]), ty, vec![pointer.clone(), mask]));
+        let result = self.with_risk_of(result, &[pointer]);
         self.mark(result, if keeps_window && is_known { Risk::Tame } else { Risk::Wild });
     }
 
@@ -242,7 +243,14 @@ impl Builder<'_, '_> {
             self.pointer(flat.clone())
         };
         let result = self.emit(Inst::cast(Cast::AddrSpaceCast, source, Type::Ptr(to).repeated(flat.vector_len())));
-        let result = self.mark(result, if to == self.main { Risk::Tame } else { Risk::Wild });
+        let result = self.mark(
+            result,
+            if to == self.main && !(self.has(Swarm::MIXED_SPACES) && self.has(Swarm::GENERIC_SOURCES)) {
+                Risk::Tame
+            } else {
+                Risk::Wild
+            },
+        );
         if self.dice.one_in(2) {
             self.emit(Inst::cast(Cast::AddrSpaceCast, result, flat));
         }

@@ -205,7 +205,9 @@ impl<'a> Machine<'a, '_> {
         } else {
             self.run.unknown_calls += 1;
             let mut rng = self.world.inputs.rng((self.run.unknown_calls, stem));
-            let allocas = args.iter().flatten().filter(|lane| matches!(lane.provenance.object, ObjectId::Alloca(_)));
+            let allocas = args.iter().flatten().filter(|lane| {
+                matches!(lane.provenance.object, ObjectId::Alloca(_)) && lane.is_defined() && lane.contested.is_none()
+            });
             let reachable =
                 allocas.unique_by(|lane| lane.provenance.object).filter_map(|lane| self.escape(*lane, &rng)).collect();
             self.record(inst, values).reachable = reachable;
