@@ -58,7 +58,7 @@ impl Builder<'_, '_> {
         self.sketch();
         let cfg = Cfg::of(&self.function);
         let order: SmallVec<[BlockId; 16]> = cfg.all_blocks().collect();
-        let operations = (4 + self.dice.below(9)).div_ceil(order.len());
+        let operations = (3 + self.dice.below(7)).div_ceil(order.len());
         for &block in &order {
             self.fill(&cfg, block, operations);
         }
@@ -81,7 +81,7 @@ impl Builder<'_, '_> {
     /// Makes the blocks, each with its pad if it has one and its terminator, both still without operands.
     fn sketch(&mut self) {
         let shapes = [Swarm::BRANCHES, Swarm::LOOPS, Swarm::EXCEPTIONS];
-        let count = if shapes.iter().any(|shape| self.has(*shape)) && !self.dice.is_spent() {
+        let count = if shapes.iter().any(|shape| self.has(*shape)) && self.dice.below(4) > 0 {
             2 + self.dice.below(4) as BlockId
         } else {
             1
