@@ -9,10 +9,8 @@ mod lane;
 pub mod releases;
 pub mod replay;
 mod steering;
-mod summary;
 mod triage;
 
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
@@ -20,12 +18,13 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
 use self::lane::{AnyLane, Lane};
-pub use self::summary::{Seen, Summary, Tally};
 pub use self::triage::reduce_first_failure;
 use crate::checks::{Setup, Unavailable, with_check};
+pub use crate::findings::Out;
 use crate::findings::{CheckName, Finding, Folder};
 use crate::model::NEWEST;
 use crate::report::draft_issue;
+pub use crate::report::{Seen, Summary, Tally};
 use crate::toolchain::{Toolchain, discover};
 
 #[derive(Clone, Debug)]
@@ -50,22 +49,6 @@ pub struct Options {
 pub struct Shard {
     pub index: u64,
     pub count: u64,
-}
-
-/// A campaign's folder.
-#[derive(Clone, Debug)]
-pub struct Out(pub PathBuf);
-
-impl Out {
-    /// Where each run leaves its summary, as JSON.
-    pub fn runs(&self) -> PathBuf {
-        self.0.join("runs")
-    }
-
-    /// Where new findings go, or the known ones that were hit.
-    pub fn folder(&self, known: bool) -> Folder {
-        Folder(self.0.join(if known { "known" } else { "findings" }))
-    }
 }
 
 /// Told what happens, from any thread.

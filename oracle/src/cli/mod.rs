@@ -10,6 +10,7 @@ mod flags;
 mod generate;
 mod reduce;
 mod replay;
+mod report;
 mod run;
 mod superset;
 mod toolchains;
@@ -43,6 +44,8 @@ enum Command {
     Replay(replay::Args),
     #[command(after_help = "Example:\n  asfuzz reduce kernel.ll --llvm 22 -o small.ll")]
     Reduce(reduce::Args),
+    #[command(after_help = "Example:\n  asfuzz report shard-1 shard-2 --out merged")]
+    Report(report::Args),
     #[command(after_help = "Example:\n  asfuzz promote asfuzz-out/findings/ID --to known --culprit updateAddressSpace")]
     Promote(corpus::Promote),
     #[command(
@@ -80,6 +83,7 @@ pub fn main() -> ExitCode {
         Command::Superset(args) => superset::run(&args, out).map(|()| Status::Clean),
         Command::Replay(args) => replay::run(&args, out),
         Command::Reduce(args) => reduce::run(&args, out),
+        Command::Report(args) => report::run(&args, out),
         Command::Promote(args) => corpus::promote(&args, out),
         Command::Mark(args) => corpus::mark(&args, out),
         Command::Gen(args) => generate::run(&args, out),

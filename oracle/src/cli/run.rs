@@ -162,6 +162,11 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<Status> {
     } else {
         writeln!(out, "{summary}\nFindings are in {}", options.out.folder(false).0.display())?;
     }
+    // After the summary, which a failure here must not cost.
+    let index = super::report::refresh(&options.out, args.strict)?;
+    if !args.json {
+        writeln!(out, "The report is {}", index.display())?;
+    }
     match summary.why_nothing_was_judged() {
         Some(reason) => bail!("no case was judged: {reason}"),
         None => Ok(Status::findings_if(summary.has_new_findings(args.strict))),

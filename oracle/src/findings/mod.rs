@@ -5,9 +5,11 @@ pub mod catalogue;
 mod folder;
 mod identity;
 mod ir;
+mod out;
 mod probe;
 mod record;
 
 pub use folder::Folder;
 pub use identity::{CheckName, Feature, Trigger, Triggered};
+pub use out::Out;
 pub use record::{Finding, Outcome, Record, Status};

@@ -101,6 +101,16 @@ impl Record {
         self.releases.range(..=release).next_back().map(|(_, outcome)| *outcome)
     }
 
+    /// Whether the reproducer is LLVM IR, and not source for clang.
+    pub fn is_ir(&self) -> bool {
+        self.repro.ends_with(".ll")
+    }
+
+    /// The command, as it is typed in the finding's folder.
+    pub fn command_line(&self) -> String {
+        self.command.replace("%s", &self.repro)
+    }
+
     /// The id of its root cause.
     pub fn cause(&self) -> &str {
         self.duplicate_of.as_deref().unwrap_or(&self.id)
