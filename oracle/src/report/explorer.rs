@@ -1,7 +1,7 @@
 //! A Compiler Explorer link, made offline: its `/clientstate/` address holds the whole session as JSON in base64.
 //!
 //! The site's compilers are named by rule, as it cannot be asked. It runs clang's driver, so flags for `clang -cc1` are
-//! translated.
+//! translated, and a case whose target the driver cannot be given gets no link.
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
@@ -9,6 +9,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use crate::findings::{Finding, Outcome};
+use crate::judge::Kind;
 use crate::model::{NEWEST, Release};
 
 /// Opens the reproducer on the newest release that has the bug, and on trunk.
@@ -17,14 +18,18 @@ pub fn explorer_link(Finding { record, reproducer }: &Finding) -> Option<String>
     let words = words.iter().map(String::as_str).filter(|word| !["<", "%s"].contains(word)).collect_vec();
     let (language, tool, trunk, flags) = match words.as_slice() {
         ["opt", flags @ ..] => ("llvm", "opt", "opttrunk", flags.to_vec()),
-        ["clang", "-cc1", flags @ ..] => ("c++", "clang", "clang_trunk", driver_flags(flags)),
+        ["clang", "-cc1", flags @ ..] => ("c++", "clang", "clang_trunk", driver_flags(flags)?),
         _ => return None,
     };
     let options = flags.iter().map(|flag| quoted(flag)).collect::<Option<Vec<_>>>()?.join(" ");
-    let failing = record.releases.iter().rfind(|(release, outcome)| **outcome == Outcome::Fails && **release <= NEWEST);
-    let ids =
-        failing.map(|(release, _)| format!("{tool}{}", first_version(*release))).into_iter().chain([trunk.into()]);
-    let compilers = ids.map(|id| json!({ "id": id, "options": options })).collect_vec();
+    let compiler = |release: Option<Release>| {
+        // A released driver turns the verifier off. The flag that keeps it on came with 17.
+        let verifies = tool == "clang" && record.kind == Kind::InvalidIr && release.is_none_or(|release| release >= 17);
+        let id = release.map_or(trunk.to_owned(), |release| format!("{tool}{}", first_version(release)));
+        json!({ "id": id, "options": options.clone() + if verifies { " -fverify-intermediate-code" } else { "" } })
+    };
+    let failing = record.releases.range(..=NEWEST).rfind(|(_, outcome)| **outcome == Outcome::Fails);
+    let compilers = failing.map(|(release, _)| Some(*release)).into_iter().chain([None]).map(compiler).collect_vec();
     let state =
         json!({ "sessions": [{ "id": 1, "language": language, "source": reproducer, "compilers": compilers }] });
     Some(format!("https://godbolt.org/clientstate/{}", URL_SAFE_NO_PAD.encode(state.to_string())))
@@ -44,34 +49,28 @@ fn first_version(release: Release) -> String {
     }
 }
 
-fn driver_flags<'a>(cc1: &[&'a str]) -> Vec<&'a str> {
+fn driver_flags<'a>(cc1: &[&'a str]) -> Option<Vec<&'a str>> {
+    let value = |flag: &str| cc1.iter().copied().skip_while(|word| *word != flag).nth(1);
+    let (triple, language) = (value("-triple")?, value("-x")?);
     // The site adds `-g`.
-    let (mut flags, mut words) = (vec!["-g0"], cc1.iter().copied());
-    let is_device = cc1.contains(&"-fcuda-is-device");
-    let is_offload = cc1.windows(2).any(|pair| matches!(pair, ["-x", "cuda" | "hip"]));
-    if is_offload {
-        flags.extend([if is_device { "--cuda-device-only" } else { "--cuda-host-only" }, "-nogpuinc", "-nogpulib"]);
-    }
+    let mut flags = vec!["-g0", "-x", language];
+    flags.extend(match (language, cc1.contains(&"-fcuda-is-device"), triple.split('-').next()?) {
+        // The driver chooses the device's triple by the language.
+        ("cuda", true, "nvptx64") | ("hip", true, "amdgcn") => vec!["--cuda-device-only", "-nogpuinc", "-nogpulib"],
+        ("cuda" | "hip", true, _) | ("hlsl", ..) => return None,
+        ("cuda" | "hip", false, _) => vec!["-target", triple, "--cuda-host-only", "-nogpuinc", "-nogpulib"],
+        (.., "amdgcn") => vec!["-target", triple, "-nogpulib"],
+        _ => vec!["-target", triple],
+    });
+    let mut words = cc1.iter().copied();
     while let Some(word) = words.next() {
         match word {
-            "-o" => drop(words.next()),
-            "-fcuda-is-device" => {}
-            // The driver takes the host's triple, and chooses the device's by the language.
-            "-triple" if is_device => drop(words.next()),
-            "-aux-triple" if !is_device => drop(words.next()),
-            "-triple" | "-aux-triple" => flags.extend(words.next().into_iter().flat_map(|triple| ["-target", triple])),
-            "-x" => flags.extend(words.next().into_iter().flat_map(|language| ["-x", language])),
+            "-o" | "-triple" | "-x" => drop(words.next()),
             "-fsyntax-only" | "-emit-llvm" | "-O0" => flags.push(word),
-            _ if word.starts_with("-std=") || word.starts_with("-cl-std=") => flags.push(word),
+            // The driver declares OpenCL's builtins unasked.
+            _ if word.starts_with("-cl-std=") => flags.extend([word, "-cl-no-stdinc"]),
             _ => flags.extend(["-Xclang", word]),
         }
     }
-    if !is_offload && cc1.iter().any(|word| word.starts_with("amdgcn")) {
-        flags.push("-nogpulib");
-    }
-    // The driver declares OpenCL's builtins unasked.
-    if cc1.iter().any(|word| word.starts_with("-cl-std=")) {
-        flags.push("-cl-no-stdinc");
-    }
-    flags
+    Some(flags)
 }

@@ -2,32 +2,30 @@
 //!
 //! It works on text, since the compiler's output may be IR that does not parse.
 
-use std::iter::repeat;
-
 use itertools::Itertools;
 use similar::{Algorithm, DiffOp, DiffTag, DiffableStr, capture_diff_slices};
 
 use crate::findings::Finding;
 
 #[derive(Default)]
-pub struct Line<'a> {
+pub struct Line {
     /// Each with whether it differs from the line opposite.
-    pub pieces: Vec<(&'a str, bool)>,
+    pub pieces: Vec<(String, bool)>,
     pub is_wrong: bool,
     pub is_comment: bool,
 }
 
-pub enum Listing<'a> {
+pub enum Listing {
     /// IR, before and after.
-    Rewrite(Vec<[Line<'a>; 2]>),
+    Rewrite(Vec<[Line; 2]>),
     /// The program, and whatever the compiler made of it.
-    Apart(Vec<Line<'a>>, Vec<Line<'a>>),
+    Apart(Vec<Line>, Vec<Line>),
 }
 
-impl<'a> Listing<'a> {
-    pub fn of(Finding { record, reproducer }: &'a Finding) -> Self {
-        let before = if record.is_ir() { function(reproducer) } else { source(reproducer) };
-        let after = record.output.iter().flat_map(|output| output.lines()).collect_vec();
+impl Listing {
+    pub fn of(Finding { record, reproducer }: &Finding) -> Self {
+        let before = if record.is_ir() { definitions(reproducer) } else { source(reproducer) };
+        let after = record.output.iter().flat_map(|output| definitions(output)).collect_vec();
         let parts_at = |side: usize| record.witness.as_ref().map(|witness| witness.parts_at[side].as_str());
         let wrong = [find(&before, parts_at(0)), find(&after, record.wrong_operation.as_deref().or(parts_at(1)))];
         let line = |side: usize, index: usize, opposite: Option<&str>| {
@@ -39,8 +37,8 @@ impl<'a> Listing<'a> {
             let plain = |side, texts: &[&str]| (0..texts.len()).map(|at| line(side, at, Some(texts[at]))).collect();
             return Self::Apart(plain(0, &before), plain(1, &after));
         }
-        let keys = |lines: &[&'a str]| lines.iter().map(|line| first_word(line)).collect_vec();
-        let steps = capture_diff_slices(Algorithm::Myers, &keys(&before), &keys(&after));
+        let [old, new] = [&before, &after].map(|lines| lines.iter().map(|line| first_word(line)).collect_vec());
+        let steps = capture_diff_slices(Algorithm::Myers, &old, &new);
         let pairs = steps.iter().flat_map(|step| step.old_range().zip_longest(step.new_range()));
         let row = |(old, new): (Option<usize>, Option<usize>)| {
             [old.map(|at| line(0, at, new.map(|at| after[at]))), new.map(|at| line(1, at, old.map(|at| before[at])))]
@@ -50,10 +48,12 @@ impl<'a> Listing<'a> {
     }
 }
 
-/// The lines from the first `define` to its closing brace, or all of them if there is none.
-fn function(module: &str) -> Vec<&str> {
-    let start = module.lines().position(|line| line.starts_with("define ")).unwrap_or(0);
-    module.lines().skip(start).take_while_inclusive(|line| *line != "}").collect()
+/// A module's definitions, of functions and globals, without its header and metadata. All of it, if it has none.
+fn definitions(module: &str) -> Vec<&str> {
+    let lines = module.lines().collect_vec();
+    let start = lines.iter().position(|line| line.starts_with("define ") || line.starts_with('@')).unwrap_or(0);
+    let length = lines[start..].iter().rposition(|line| *line == "}").map_or(usize::MAX, |last| last + 1);
+    lines.into_iter().skip(start).take(length).collect()
 }
 
 /// The program and the comments above it, without the lit test's lines around them.
@@ -75,9 +75,10 @@ fn find(lines: &[&str], operation: Option<&str>) -> Option<usize> {
     lines.iter().position(|line| line.trim() == operation).or(alike.exactly_one().ok())
 }
 
-fn pieces<'a>(text: &'a str, opposite: Option<&str>) -> Vec<(&'a str, bool)> {
-    let (ours, theirs) = (text.tokenize_words(), opposite.unwrap_or_default().tokenize_words());
-    let steps = capture_diff_slices(Algorithm::Myers, &ours, &theirs);
-    let words = |step: &DiffOp| ours[step.old_range()].iter().zip(repeat(step.tag() != DiffTag::Equal));
-    steps.iter().flat_map(words).map(|(word, differs)| (*word, differs && !word.trim().is_empty())).collect()
+fn pieces(text: &str, opposite: Option<&str>) -> Vec<(String, bool)> {
+    let (code, theirs) = (text.trim_start(), opposite.unwrap_or_default().trim_start().tokenize_words());
+    let (indent, ours) = (&text[..text.len() - code.len()], code.tokenize_words());
+    let piece = |step: DiffOp| (ours[step.old_range()].concat(), step.tag() != DiffTag::Equal);
+    let pieces = capture_diff_slices(Algorithm::Myers, &ours, &theirs).into_iter().map(piece);
+    [(indent.to_owned(), false)].into_iter().chain(pieces).filter(|(text, _)| !text.is_empty()).collect()
 }

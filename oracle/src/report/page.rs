@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::explorer::explorer_link;
 use super::history::history;
 use super::listing::Listing;
-use super::markdown::is_web_link;
+use super::markdown::{is_web_link, spans};
 use super::plot::{Plot, duration};
 use super::{Bug, Overview, Tally, draft_issue};
 use crate::findings::{Outcome, Record, Status};
