@@ -23,8 +23,8 @@ pub fn explorer_link(Finding { record, reproducer }: &Finding) -> Option<String>
     };
     let options = flags.iter().map(|flag| quoted(flag)).collect::<Option<Vec<_>>>()?.join(" ");
     let compiler = |release: Option<Release>| {
-        // A released driver turns the verifier off. The flag that keeps it on came with 17.
-        let verifies = tool == "clang" && record.kind == Kind::InvalidIr && release.is_none_or(|release| release >= 17);
+        // A released driver turns the verifier off. The flag that keeps it on came with 18.
+        let verifies = tool == "clang" && record.kind == Kind::InvalidIr && release.is_none_or(|release| release >= 18);
         let id = release.map_or(trunk.to_owned(), |release| format!("{tool}{}", first_version(release)));
         json!({ "id": id, "options": options.clone() + if verifies { " -fverify-intermediate-code" } else { "" } })
     };

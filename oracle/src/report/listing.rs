@@ -25,7 +25,11 @@ pub enum Listing {
 impl Listing {
     pub fn of(Finding { record, reproducer }: &Finding) -> Self {
         let before = if record.is_ir() { definitions(reproducer) } else { source(reproducer) };
-        let after = record.output.iter().flat_map(|output| definitions(output)).collect_vec();
+        let mut after = record.output.iter().flat_map(|output| definitions(output)).collect_vec();
+        if record.is_ir() && after.first().is_some_and(|line| line.starts_with("define ")) {
+            // The output is the function alone, and the globals above it were not deleted.
+            after.splice(..0, before.iter().copied().take_while(|line| !line.starts_with("define ")));
+        }
         let parts_at = |side: usize| record.witness.as_ref().map(|witness| witness.parts_at[side].as_str());
         let wrong = [find(&before, parts_at(0)), find(&after, record.wrong_operation.as_deref().or(parts_at(1)))];
         let line = |side: usize, index: usize, opposite: Option<&str>| {

@@ -43,7 +43,7 @@ impl Page<'_> {
 
     fn runs(&self) -> String {
         match self.overview.seconds.as_slice() {
-            [] => "Saved findings, with no run on record".to_owned(),
+            [] => "No run on record".to_owned(),
             [seconds] => format!("One run of {}", duration(*seconds)),
             runs => format!("{} runs, {} in all", runs.len(), duration(runs.iter().sum())),
         }
