@@ -2,11 +2,10 @@
 
 mod common;
 
-use std::io::Write;
 use std::process::Command;
 
 use base64::Engine;
-use common::{Scratch, finish, llvm};
+use common::{Scratch, finish, llvm, say_skipped};
 use serde_json::{Value, json};
 
 const REPRODUCER: &str = "; RUN: opt -S -passes=infer-address-spaces < %s
@@ -76,8 +75,7 @@ fn explorer_session(issue: &str) -> Option<Value> {
 /// Opens `out/index.html` at `fragment` in Chromium, and returns what the async function body `script` does there.
 fn in_browser(scratch: &Scratch, fragment: &str, script: &str) -> Option<Value> {
     let Some(chromium) = ["chromium", "chromium-browser"].iter().find_map(|name| which::which(name).ok()) else {
-        let test = std::thread::current().name().unwrap_or("a test").to_owned();
-        writeln!(std::io::stderr(), "skipped {test}, as chromium is not on PATH").unwrap();
+        say_skipped("as chromium is not on PATH");
         return None;
     };
     let driver = format!(

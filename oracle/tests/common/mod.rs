@@ -18,11 +18,15 @@ pub fn llvm(release: u32) -> Option<Toolchain> {
     if let Err(error) = &found {
         let required = std::env::var("ASFUZZ_REQUIRE_LLVM").unwrap_or_default();
         assert!(!required.split_whitespace().any(|it| it == release.to_string()), "{error:#}");
-        let test = std::thread::current().name().unwrap_or("a test").to_owned();
-        // Not `eprintln!`, which the test harness hides when a test passes.
-        writeln!(std::io::stderr(), "skipped {test} on LLVM {release}, which is not installed").unwrap();
+        say_skipped(&format!("on LLVM {release}, which is not installed"));
     }
     found.ok()
+}
+
+/// Names the running test as skipped.
+#[expect(clippy::explicit_write, reason = "the test harness hides `eprintln!` when a test passes")]
+pub fn say_skipped(why: &str) {
+    writeln!(std::io::stderr(), "skipped {} {why}", std::thread::current().name().unwrap_or("a test")).unwrap();
 }
 
 /// Every supported release that is installed.
