@@ -236,6 +236,12 @@ impl Writer<'_> {
         let reads = self.probe.is_on_stack() || reference && yields == Yield::Integer;
         let value = match construct {
             _ if reads && (to.cv | from.cv).contains(Cv::VOLATILE) => return None,
+            // The machine knows nothing of the addresses on which signed and unsigned 32-bit pointers differ.
+            _ if construct.is_meeting()
+                && [Space::Ptr32Sptr, Space::Ptr32Uptr].iter().all(|space| [to.space, from.space].contains(space)) =>
+            {
+                return None;
+            }
             // No argument points into that variable.
             Construct::Less | Construct::Subtract if operand == Operand::Global || operand.is_null() => return None,
             _ if self.probe.is_on_stack() => self.widen("sext", integer(32, "%n")),
