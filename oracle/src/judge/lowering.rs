@@ -74,11 +74,22 @@ fn invalid(complaint: String) -> Failure {
     Failure::new(Kind::InvalidIr, "valid IR", complaint)
 }
 
-/// A function's text, after that of the variables that it names.
+/// A function's text, after that of the types and variables that it names.
 fn excerpt(emitted: &Emitted, definition: &Definition) -> String {
     let names = definition.function.iter().flat_map(globals).unique();
     let variables = names.filter_map(|name| emitted.variable_text(name));
-    variables.chain([&emitted.text[definition.span.clone()]]).join("\n")
+    let mut text = variables.chain([&emitted.text[definition.span.clone()]]).join("\n");
+    let mut types = emitted
+        .text
+        .lines()
+        .take_while(|line| !line.starts_with("define"))
+        .filter(|line| line.starts_with('%'))
+        .collect_vec();
+    let is_named = |text: &str, line: &str| line.split_once(" = ").is_some_and(|(name, _)| text.contains(name));
+    while let Some(index) = types.iter().position(|line| is_named(&text, line)) {
+        text = format!("{}\n{text}", types.swap_remove(index));
+    }
+    text
 }
 
 fn globals(function: &Function) -> Vec<&smol_str::SmolStr> {
@@ -168,7 +179,7 @@ impl Start {
         );
         let verdict = match comparison.outcome {
             Outcome::Same => Verdict::Agree,
-            Outcome::Undecided(reason) => Verdict::Undecided(reason.into()),
+            Outcome::Undecided(reason) => Verdict::Undecided(reason),
             Outcome::Differs { contested: Some(_), .. } => {
                 Verdict::Undecided("it differs only on contested inputs".into())
             }
