@@ -17,7 +17,11 @@ fn every_entry_is_decided_and_named_by_its_trigger() {
         assert_eq!(record.id, record.trigger.id(record.check, record.kind));
         assert!(record.releases.values().contains(&Outcome::Fails), "{}", record.id);
         let cause = &known.iter().find(|other| other.record.id == record.cause()).unwrap().record;
-        assert!(cause.status == Status::NotABug || (cause.status == Status::Confirmed && cause.culprit.is_some()), "{}", record.id);
+        assert!(
+            cause.status == Status::NotABug || (cause.status == Status::Confirmed && cause.culprit.is_some()),
+            "{}",
+            record.id
+        );
     }
 }
 
@@ -25,7 +29,8 @@ fn every_entry_is_decided_and_named_by_its_trigger() {
 fn replay_finds_each_release_as_recorded() {
     for toolchain in every_llvm() {
         let ran = Scratch::new().asfuzz(&format!("replay --llvm {} --strict --json", toolchain.release));
-        let changed = ran.findings().into_iter().filter(|it| it["state"] == "fixed" || it["state"] == "back-again").collect_vec();
+        let changed =
+            ran.findings().into_iter().filter(|it| it["state"] == "fixed" || it["state"] == "back-again").collect_vec();
         assert_eq!((ran.status, changed), (0, vec![]), "{toolchain}");
         assert!(ran.findings().iter().filter(|it| it["state"] == "still-failing").count() > 10);
     }
@@ -35,7 +40,10 @@ fn replay_finds_each_release_as_recorded() {
 fn replay_tells_fixed_from_back_again() {
     let Some(_) = llvm(22) else { return };
     let scratch = Scratch::new();
-    for (id, recorded, state, status) in [("infer.miscompile.volatile", Outcome::Passes, "back-again", 1), ("infer.invalid-ir.assume", Outcome::Fails, "fixed", 0)] {
+    for (id, recorded, state, status) in [
+        ("infer.miscompile.volatile", Outcome::Passes, "back-again", 1),
+        ("infer.invalid-ir.assume", Outcome::Fails, "fixed", 0),
+    ] {
         let mut finding = catalogue::built_in().into_iter().find(|finding| finding.record.id == id).unwrap();
         finding.record.releases.insert(22, recorded);
         Folder(scratch.path(state)).add(&finding, "").unwrap();
@@ -55,19 +63,35 @@ fn each_ir_reproducer_fails_by_its_run_line_where_the_bug_lives() {
     let Some(newest) = llvm(22) else { return };
     let filecheck = newest.opt.unwrap().canonicalize().unwrap().with_file_name("FileCheck");
     if !filecheck.exists() {
-        return eprintln!("skipped: this LLVM 22 has no FileCheck");
+        return common::say_skipped("as this LLVM 22 has no FileCheck");
     }
     let scratch = Scratch::new();
     for toolchain in every_llvm().into_iter().filter(|toolchain| toolchain.opt.is_some()) {
         for finding in catalogue::built_in().iter().filter(|finding| finding.record.check == CheckName::Infer) {
-            let Some(outcome @ (Outcome::Fails | Outcome::Passes)) = finding.record.releases.get(&toolchain.release) else { continue };
-            let line = finding.reproducer.lines().find_map(|line| line.strip_prefix("; RUN: ")).unwrap().replace("%s", "\"$TEST\"");
-            let script = format!("set -o pipefail; opt() {{ timeout 2 \"$OPT\" \"$@\"; }}; FileCheck() {{ \"$FILECHECK\" \"$@\"; }}; {line}");
+            let Some(outcome @ (Outcome::Fails | Outcome::Passes)) = finding.record.releases.get(&toolchain.release)
+            else {
+                continue;
+            };
+            let line = finding
+                .reproducer
+                .lines()
+                .find_map(|line| line.strip_prefix("; RUN: "))
+                .unwrap()
+                .replace("%s", "\"$TEST\"");
+            let script = format!(
+                "set -o pipefail; opt() {{ timeout 2 \"$OPT\" \"$@\"; }}; FileCheck() {{ \"$FILECHECK\" \"$@\"; }}; {line}"
+            );
             let mut shell = Command::new("bash");
             shell.args(["-c", &script]).env("OPT", toolchain.opt.as_ref().unwrap()).env("FILECHECK", &filecheck);
             shell.env("TEST", scratch.write("repro.ll", &finding.reproducer)).env("LLVM_DISABLE_SYMBOLIZATION", "1");
             let ran = common::finish(&mut shell, b"");
-            assert_eq!(ran.status != 0, *outcome == Outcome::Fails, "{} on {toolchain}: {}", finding.record.id, ran.stderr);
+            assert_eq!(
+                ran.status != 0,
+                *outcome == Outcome::Fails,
+                "{} on {toolchain}: {}",
+                finding.record.id,
+                ran.stderr
+            );
         }
     }
 }
@@ -76,7 +100,8 @@ fn each_ir_reproducer_fails_by_its_run_line_where_the_bug_lives() {
 #[test]
 fn each_sample_gets_the_verdict_in_its_header() {
     let folders = std::fs::read_dir(common::repository().join("corpus/regressions")).unwrap();
-    let samples = folders.map(|folder| folder.unwrap().path().join("sample.ll")).filter(|path| path.exists()).collect_vec();
+    let samples =
+        folders.map(|folder| folder.unwrap().path().join("sample.ll")).filter(|path| path.exists()).collect_vec();
     assert_eq!(samples.len(), 7);
     for (toolchain, sample) in every_llvm().iter().cartesian_product(&samples) {
         let text = std::fs::read_to_string(sample).unwrap();
@@ -85,9 +110,18 @@ fn each_sample_gets_the_verdict_in_its_header() {
             let ends = range.split('-').map(|end| end.parse::<u32>().unwrap()).collect_vec();
             (ends[0]..=ends[ends.len() - 1]).contains(&toolchain.release)
         };
-        let (_, observed) = header("; Observed: ").split(", ").filter_map(|part| part.split_once(' ')).find(|(range, _)| covers(range)).unwrap();
-        let ran = common::finish(Scratch::new().command(&format!("check --llvm {} --json", toolchain.release)).arg(sample), b"");
-        let label = |it: &serde_json::Value| format!("{}{}", it["kind"].as_str().unwrap(), if it["contested"] == true { " (contested)" } else { "" });
+        let (_, observed) = header("; Observed: ")
+            .split(", ")
+            .filter_map(|part| part.split_once(' '))
+            .find(|(range, _)| covers(range))
+            .unwrap();
+        let ran = common::finish(
+            Scratch::new().command(&format!("check --llvm {} --json", toolchain.release)).arg(sample),
+            b"",
+        );
+        let label = |it: &serde_json::Value| {
+            format!("{}{}", it["kind"].as_str().unwrap(), if it["contested"] == true { " (contested)" } else { "" })
+        };
         let expected = (observed != "ok").then(|| header("; Kind: ").to_owned());
         assert_eq!(ran.findings().first().map(label), expected, "{} on {toolchain}", sample.display());
         assert!(ran.findings().iter().all(|it| (it["kind"] == "miscompile") == it["witness"].is_object()));
@@ -99,7 +133,9 @@ fn each_sample_gets_the_verdict_in_its_header() {
 fn a_promoted_finding_is_known_and_a_duplicate_counts_towards_it() {
     let Some(_) = llvm(22) else { return };
     let scratch = Scratch::new();
-    let run = |known: &str| scratch.asfuzz(&format!("run --llvm 22 --only infer --no-known {known} --cases 256 --seed 1 --json")).findings();
+    let run = |known: &str| {
+        scratch.asfuzz(&format!("run --llvm 22 --only infer --no-known {known} --cases 256 --seed 1 --json")).findings()
+    };
     let first = run("");
     let [one, other] = [0, 1].map(|index| first[index]["id"].as_str().unwrap());
     scratch.write(&format!("asfuzz-out/findings/{one}/my notes.txt"), "kept");
@@ -110,5 +146,9 @@ fn a_promoted_finding_is_known_and_a_duplicate_counts_towards_it() {
     assert!(!scratch.path(&format!("asfuzz-out/findings/{one}")).exists());
     let second = run("--known ours");
     let merged = second.iter().find(|it| it["id"] == one).unwrap();
-    assert!(merged["known"] == true && merged["hits"].as_u64() > first[0]["hits"].as_u64() && second.iter().all(|it| it["id"] != other));
+    assert!(
+        merged["known"] == true
+            && merged["hits"].as_u64() > first[0]["hits"].as_u64()
+            && second.iter().all(|it| it["id"] != other)
+    );
 }

@@ -2,7 +2,6 @@
 
 mod common;
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -18,7 +17,7 @@ fn fetched(extension: &str) -> Option<Vec<PathBuf>> {
     let found = files(&common::repository().join("target/real-code"), extension);
     if found.is_empty() {
         assert!(std::env::var_os("ASFUZZ_REQUIRE_LLVM").is_none(), "run scripts/fetch-real-code target/real-code");
-        writeln!(std::io::stderr(), "skipped the test on real .{extension} files, which are not fetched").unwrap();
+        common::say_skipped("as the real code is not fetched");
     }
     Some(found).filter(|found| !found.is_empty())
 }

@@ -37,6 +37,8 @@ pub enum Care {
     Batch,
     /// Verify the input too, and report the verifier's words.
     Exact,
+    /// Verify nothing, to see what a broken result looks like.
+    Unverified,
     /// As `Exact`, and also print the input as this release reads it, with old forms upgraded.
     Echo,
 }

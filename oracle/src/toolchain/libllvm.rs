@@ -147,7 +147,7 @@ impl Llvm {
         unsafe {
             let module = self.parse(context, bytes)?;
             let machine = self.configure(module, settings);
-            if care != Care::Batch {
+            if matches!(care, Care::Exact | Care::Echo) {
                 self.verify(module).map_err(Reply::Refused)?;
             }
             let api = &self.api;
@@ -159,7 +159,9 @@ impl Llvm {
                 ));
             }
             let mut broken = Vec::new();
-            if let Err(words) = self.verify(module) {
+            if care != Care::Unverified
+                && let Err(words) = self.verify(module)
+            {
                 broken = if care == Care::Batch { self.delete_broken_functions(module) } else { Vec::new() };
                 if broken.is_empty() || self.verify(module).is_err() {
                     return Err(Reply::Broken(words));

@@ -76,8 +76,12 @@ impl Engine for Opt {
         let reply = match care {
             Care::Batch => self.run_batch(module, settings)?,
             Care::Exact => run(settings)?.map(|text| rewritten(None, text)),
-            Care::Echo => match run(&Settings { passes: "verify".into(), ..settings.clone() })? {
-                Ok(echo) => run(settings)?.map(|text| rewritten(Some(echo), text)),
+            Care::Unverified => {
+                self.output(module, settings, &["-S", "-disable-verify"])?.map(|text| rewritten(None, text))
+            }
+            Care::Echo => match run(settings)? {
+                Ok(text) => run(&Settings { passes: "verify".into(), ..settings.clone() })?
+                    .map(|echo| rewritten(Some(echo), text)),
                 Err(reply) => Err(reply),
             },
         };

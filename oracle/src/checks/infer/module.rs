@@ -82,7 +82,24 @@ impl ModuleJudge {
     }
 
     pub fn judge(&self, engine: &mut dyn Engine, bytes: &[u8], settings: &Settings) -> Result<Vec<Checked>> {
-        Ok(self.examine(engine, bytes, settings)?.0)
+        let mut checked = self.examine(engine, bytes, settings)?.0;
+        let mut invalid = checked
+            .iter_mut()
+            .filter_map(|it| match &mut it.judged.verdict {
+                Verdict::Fail(failure) if failure.kind == Kind::InvalidIr => Some((&it.name, failure)),
+                _ => None,
+            })
+            .peekable();
+        // Printing broken IR can crash, and then there is just nothing to show.
+        if invalid.peek().is_some()
+            && let Reply::Rewritten { text, .. } = engine.run(bytes, settings, Care::Unverified)?
+        {
+            let definitions = ir::parse(&text).unwrap_or_default().definitions;
+            let spans: FxHashMap<SmolStr, _> = definitions.into_iter().map(|it| (it.name, it.span)).collect();
+            invalid
+                .for_each(|(name, failure)| failure.output = spans.get(name).map(|span| text[span.clone()].to_owned()));
+        }
+        Ok(checked)
     }
 
     /// Each function of a module that fails, as a case of its own: the gravest failure first, and then the smallest.
@@ -124,7 +141,7 @@ impl ModuleJudge {
             .for_each(|triple| targets.add(Target::undescribed(triple)));
         let platform = platform_of(&targets, &module, settings)?;
         ensure!(
-            engine.has_target(&platform.triple)?,
+            !matches!(reply, Reply::Rewritten { .. }) || engine.has_target(&platform.triple)?,
             Unavailable(format!("{} lacks the target {}", self.toolchain, platform.triple))
         );
         let mut checked = module.definitions.iter().map(unjudged).collect_vec();
