@@ -71,13 +71,13 @@ fn missing_cast(wrong: &Function, right: &Function) -> Option<String> {
     Some(format!("CHECK: {}", pattern(missing)))
 }
 
-/// The first line with a constant that could be at fault, or else the one where the runs part.
+/// The first line with a constant or a layout that could be at fault, or else the one where the runs part.
 fn wrong_line<'a>(failure: &'a Failure, output: &'a str) -> &'a str {
     let is_bare_null = |line: &&str| line.contains("addrspace(") && line.replace("(ptr null to", "").contains(" null");
     let by_keyword = |keyword| output.lines().find(|line| line.contains(keyword));
     let suspect = output
         .lines()
         .find(is_bare_null)
-        .or_else(|| ["zeroinitializer", "memset", " sdiv "].into_iter().find_map(by_keyword));
+        .or_else(|| ["zeroinitializer", "memset", " sdiv ", " = type "].into_iter().find_map(by_keyword));
     suspect.or(failure.witness.as_ref().map(|witness| witness.parts_at[1].as_str())).unwrap_or("define")
 }
