@@ -225,7 +225,15 @@ impl<C: Check> Triage<C> {
             return Ok(Vec::new());
         };
         let Explanation { mut old, mut unexplained } = self.explain(sessions, vec![Hit::new(case, failure)])?;
-        let Some(hit) = unexplained.pop() else { return Ok(old) };
+        let Some(mut hit) = unexplained.pop() else { return Ok(old) };
+        if hit.failure.contested.is_some() {
+            hit = self.minimize(sessions, &hit)?;
+            // It was an ordinary miscompile beside a contested operation, and may well be a known one.
+            if hit.failure.contested.is_none() {
+                queue.push_front(hit);
+                return Ok(old);
+            }
+        }
         let Some(finding) = self.distil(sessions, &hit)? else {
             self.unrepeatable += 1;
             return Ok(old);

@@ -50,7 +50,6 @@ enum Trait {
     LoopFromConstant,
     ScalarToVector,
     IntegerPhi,
-    FatPointer,
     // Those from here on are common, or only make the pass look at a pointer. One is a trigger only where there is
     // nothing else.
     Undef,
@@ -72,6 +71,7 @@ enum Trait {
     Gep,
     Cast,
     Access,
+    FatPointer,
 }
 
 impl Trait {
@@ -137,8 +137,15 @@ impl<'a> Survey<'a> {
     }
 
     fn of_operand(&self, operand: &Operand) -> Traits {
-        let Some(origin) = self.origin(operand) else { return of_constant(operand) };
-        only_if(self.platform.assumed_space(self.function, origin).is_some(), Trait::AssumedPointer)
+        let mut fat = 0;
+        operand.visit(&mut |part| {
+            fat |= only_if(
+                part.ty.space().is_some_and(|space| !self.platform.layout.is_integral(space)),
+                Trait::FatPointer,
+            )
+        });
+        let Some(origin) = self.origin(operand) else { return fat | of_constant(operand) };
+        fat | only_if(self.platform.assumed_space(self.function, origin).is_some(), Trait::AssumedPointer)
             | only_if(
                 matches!(origin, Origin::Inst(_, inst) if inst.call().is_some() && inst.op.is_terminator()),
                 Trait::TerminatorResult,
@@ -188,10 +195,6 @@ impl<'a> Survey<'a> {
             | own
             | only_if(!self.cfg.is_reachable(at.block), UnreachableCode)
             | only_if(inst.is_volatile(), Volatile)
-            | only_if(
-                pointers.clone().filter_map(|it| it.ty.space()).any(|space| !self.platform.layout.is_integral(space)),
-                FatPointer,
-            )
             | only_if(inst.addresses().iter().any(reuses_address), AddressAsValue)
             | only_if(!inst.sources().is_empty() && inst.sources().iter().all(Operand::is_constant), ConstantSources)
             | only_if(
@@ -290,6 +293,7 @@ impl<'a> Survey<'a> {
             Ptrmask | Bitcast | GepFlags | Gep if inst.args[0].ty == inst.ty => {
                 Some(Edit::Forward(at, inst.args[0].clone()))
             }
+            FatPointer if !inst.op.is_terminator() => None,
             _ => abstracted(giver),
         };
         specific.unwrap_or_else(|| {
@@ -328,6 +332,9 @@ impl Triggered for IrCase {
         if traits.len() > 1 {
             traits.retain(|it| *it != Trait::UnreachableCode);
         }
+        // Reduction keeps a fat pointer only where no ordinary space will do.
+        let fat = members(survey.all().fold(0, |all, traits| all | traits)).filter(|it| *it == Trait::FatPointer);
+        traits.extend(fat);
         let passes = pipeline::passes(&self.passes).filter(|_| !pipeline::is_inference(&self.passes)).map(pass_feature);
         let edit = traits.first().copied().unwrap_or(Trait::Access);
         Trigger::new(edit.feature(), traits.into_iter().map(Trait::feature).chain(passes))

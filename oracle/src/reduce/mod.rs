@@ -81,7 +81,10 @@ pub fn reduce<C: Shrink>(
     }
 }
 
-/// Whether `new` is the same sort of failure as `old`, and has not lost a witness.
+/// Whether `new` is the same sort of failure as `old`, and has not lost a witness. A contested failure gives way to a
+/// miscompile that needs no contested operation.
 fn is_as_good(new: &Failure, old: &Failure) -> bool {
-    new.family() == old.family() && (old.kind != Kind::Miscompile || new.kind == Kind::Miscompile)
+    let was_beside_the_point = old.contested.is_some() && new.contested.is_none() && new.kind == Kind::Miscompile;
+    was_beside_the_point
+        || (new.family() == old.family() && (old.kind != Kind::Miscompile || new.kind == Kind::Miscompile))
 }

@@ -225,6 +225,7 @@ impl<'a> Machine<'a, '_> {
         if let (Callee::Pointer, Some(&pointer)) = (&call.callee, args.last().and_then(|lanes| lanes.first())) {
             let bits = self.used(pointer, "a call through poison or undef")?;
             is_data = bits == 0
+                || self.world.map.place_of(bits as u64).size.is_some()
                 || self
                     .object(pointer)
                     .is_some_and(|object| object.variable.is_some() || !pointer.provenance.read_only);

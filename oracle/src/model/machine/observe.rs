@@ -62,22 +62,25 @@ impl Event<'_> {
 impl Difference {
     /// The contested operation that went into the original's way to the difference, or else into each wrong value.
     pub fn contested(self, before: &Run, after: &Run) -> Option<Contested> {
-        let of_wrong_lanes = |old: &[Lane], new: &[Lane]| {
-            let wrong = old.iter().zip(new).filter(|(old, new)| refines(&[**old], &[**new]) == Ok(false));
-            wrong.map(|(old, _)| old.contested).min().flatten()
-        };
         let by_event = |index: usize| before.events.get(index).map_or(before.contested, |event| event.contested);
         match self {
             Self::Event(index) => {
                 let pair = before.events.get(index).zip(after.events.get(index));
-                by_event(index).or_else(|| pair.and_then(|(old, new)| of_wrong_lanes(&old.values, &new.values)))
+                by_event(index)
+                    .or_else(|| pair.and_then(|(old, new)| contested_in_wrong_lanes(&old.values, &new.values)))
             }
             Self::Undefined(_) => by_event(after.events.len()),
-            Self::Returned => before.contested.or_else(|| of_wrong_lanes(&before.returned, &after.returned)),
+            Self::Returned => before.contested.or_else(|| contested_in_wrong_lanes(&before.returned, &after.returned)),
             Self::Memory(_) => before.contested,
             Self::Unsupported(_) | Self::NotInline(..) => None,
         }
     }
+}
+
+/// A contested operation, if one went into every lane that is wrong.
+fn contested_in_wrong_lanes(before: &[Lane], after: &[Lane]) -> Option<Contested> {
+    let wrong = before.iter().zip(after).filter(|(old, new)| refines(&[**old], &[**new]) == Ok(false));
+    wrong.map(|(old, _)| old.contested).min().flatten()
 }
 
 const UNKNOWN_RESULT: Stop = Stop::Unknown("the result depends on a value that the machine does not know");

@@ -106,10 +106,10 @@ impl Search<'_> {
                 }
             };
         };
-        let mut contested = first.contested;
+        let contested = first.contested;
         for choice in 1..self.world.platform.maps.len() {
             match self.hunt(choice, effort, Some(first)) {
-                Some(found) => contested = contested.or(found.contested),
+                Some(_) => {}
                 None => {
                     return Outcome::Undecided(
                         "it differs under only some of the choices that the target leaves open".into(),
@@ -121,8 +121,8 @@ impl Search<'_> {
         Outcome::Differs { contested, proof }
     }
 
-    /// Looks for a difference under one choice, preferring one that is not contested. A `lead` is tried first, and any
-    /// difference that is as good as the lead's will do.
+    /// Looks for a difference under one choice, preferring one that is not contested. A `lead` is tried first. If it is not
+    /// contested, a difference that is does not count.
     fn hunt(&mut self, choice: usize, effort: Effort, lead: Option<Found>) -> Option<Found> {
         let extended = effort.steps * effort.overtime;
         let size = self.runs[0].program.function.size() as u64;
@@ -137,7 +137,17 @@ impl Search<'_> {
             match result {
                 Ok(None) => {}
                 Ok(Some(difference)) => {
-                    let found = Found { input, fuel, contested: difference.contested(&self.runs[0], &self.runs[1]) };
+                    let mut found =
+                        Found { input, fuel, contested: difference.contested(&self.runs[0], &self.runs[1]) };
+                    // Once for each search, as tracing is slow and the same operation tends to part on every input.
+                    if found.contested.is_some()
+                        && best.is_none()
+                        && lead.is_none()
+                        && self.rewrite == Rewrite::PointersOnly
+                    {
+                        found.contested =
+                            self.contested_where_they_part(choice, input, fuel).unwrap_or(found.contested);
+                    }
                     if !self.is_trustworthy(choice, found) {
                         continue;
                     } else if found.contested.is_none() || lead.is_some_and(|lead| lead.contested.is_some()) {
@@ -154,7 +164,7 @@ impl Search<'_> {
                 }
             }
         }
-        best
+        best.filter(|_| lead.is_none())
     }
 
     fn is_trustworthy(&mut self, choice: usize, found: Found) -> bool {

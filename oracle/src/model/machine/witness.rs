@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::observe::{Difference, refines, same_operation};
+use super::observe::{Difference, Step, refines, same_operation};
 use super::search::Search;
-use super::value::{Lane, State, scalar_types};
+use super::value::{Contested, Lane, State, scalar_types};
 use super::{Machine, Run, World};
 use crate::ir::{Op, Position, Type, sign_extend};
 
@@ -129,13 +129,33 @@ impl World<'_> {
 }
 
 impl Search<'_> {
+    /// The contested operation, if any, that went into the first wrong value. `None` if the traces do not show one.
+    pub(super) fn contested_where_they_part(
+        &mut self,
+        choice: usize,
+        input: u64,
+        fuel: u64,
+    ) -> Option<Option<Contested>> {
+        self.runs.iter_mut().for_each(|run| run.trace = Some(Vec::new()));
+        let differs = matches!(self.attempt(choice, input, fuel), Ok(Some(_)));
+        // The first wrong lane, since a wrong address makes the value that is read through it wrong too.
+        let first_wrong = |[old, new]: [&Step; 2]| {
+            let mut pairs = old.values.iter().zip(&new.values);
+            pairs.find(|(old, new)| refines(&[**old], &[**new]) == Ok(false)).map(|(old, _)| old.contested)
+        };
+        let contested = self.parting().filter(|_| differs).and_then(first_wrong);
+        self.runs.iter_mut().for_each(|run| run.trace = None);
+        contested
+    }
+
     pub(super) fn prove(&mut self, input: u64, fuel: u64) -> Option<Box<Proof>> {
         self.world.given = Some(Vec::new());
         self.runs.iter_mut().for_each(|run| run.trace = Some(Vec::new()));
         let difference = self.attempt(0, input, fuel).ok()??;
         let [(original, old), (result, new)] = self.runs.each_ref().map(|run| self.world.tell(run, difference));
         let is_lost_guarantee = matches!(difference, Difference::Unsupported(_) | Difference::NotInline(..));
-        let parts_at = self.parting().filter(|_| !is_lost_guarantee).unwrap_or([old, new]);
+        let parts_at =
+            self.parting().filter(|_| !is_lost_guarantee).map_or([old, new], |steps| steps.map(|step| step.at));
         let mut inputs = self.world.given.take()?;
         if inputs.len() > MOST_LINES {
             let more = inputs.drain(MOST_LINES..).count();
@@ -147,7 +167,7 @@ impl Search<'_> {
     }
 
     /// The first operation that both traces have and that sees other values, as long as they can be kept in step.
-    fn parting(&self) -> Option<[Position; 2]> {
+    fn parting(&self) -> Option<[&Step; 2]> {
         let [before, after] = &self.runs;
         let mut old_steps = before.trace.as_ref()?.iter();
         for new in after.trace.as_ref()? {
@@ -161,7 +181,7 @@ impl Search<'_> {
             if !is_counterpart(old_inst) {
                 return None;
             } else if !same_operation(old_inst, inst) || refines(&old.values, &new.values) == Ok(false) {
-                return Some([old.at, new.at]);
+                return Some([old, new]);
             }
         }
         None
