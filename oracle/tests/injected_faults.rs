@@ -44,6 +44,8 @@ define i32 @atomics(ptr addrspace(1) %a, ptr addrspace(3) %b, i32 %n) {
   %fb = addrspacecast ptr addrspace(3) %b to ptr
   %old = atomicrmw add ptr %fa, i32 %n syncscope("agent") seq_cst, align 4
   %swap = cmpxchg ptr %fb, i32 1, i32 2 acq_rel acquire, align 4
+  %swapped = extractvalue { i32, i1 } %swap, 1
+  call void @see(i1 %swapped, i1 true)
   fence release
   store atomic i32 5, ptr %fb release, align 4
   %polled = load volatile i32, ptr %fb, align 4

@@ -16,7 +16,7 @@ use crate::judge::Kind;
 use crate::toolchain::{Patience, Toolchain};
 
 /// Shards take turns in runs of this many cases, which every batch size divides.
-const SHARD_RUN: u64 = 4096;
+const SHARD_RUN: u64 = 16384;
 
 /// A round is a quarter of all before it, within these numbers of batches.
 const ROUND_BATCHES: (u64, u64) = (2, 256);

@@ -94,7 +94,7 @@ pub trait Check: Sized + Send + Sync + 'static {
     /// With [`Patience::Confirming`], a session that uses the stock program, in a fresh process.
     fn session(&self, patience: Patience) -> Self::Session;
 
-    /// How many consecutive cases are best judged together: a power of two, at most 4096.
+    /// How many consecutive cases are best judged together: a power of two, at most 16384.
     fn batch_size(&self) -> u64;
 
     /// The share of a campaign's time that this check deserves after `done` cases, where 1 is the usual.

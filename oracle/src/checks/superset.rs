@@ -13,7 +13,7 @@ use crate::model::superset::Relation;
 use crate::source::{LitTest, Probe};
 use crate::toolchain::{Patience, Toolchain};
 
-const BATCH: u64 = 4096;
+const BATCH: u64 = 16384;
 
 pub struct Superset {
     frontend: Frontend,

@@ -282,6 +282,7 @@ impl<'a> Survey<'a> {
                 abstracted(inst.args.iter().position(|it| it.ty.space().is_some() && it.is_constant()))
             }
             AssumedPointer if self.platform.is_kernel(self.function) => Some(Edit::DropConvention),
+            Vector | FatPointer if inst.op == Op::Ret => Some(Edit::ReturnNothing),
             UnreachableCode => Some(Edit::RemoveUnreachableBlocks),
             RepeatedEdge => inst.labels.iter().duplicates().next().map(|from| Edit::Jump(*from, Some(at.block))),
             ExceptionPad => self.cfg.predecessors(at.block).first().map(|&from| {

@@ -25,7 +25,7 @@ pub enum Edit {
     Jump(BlockId, Option<BlockId>),
     /// Appends a block to its only predecessor.
     Merge(BlockId),
-    /// Puts all instructions into one block, which ends as `last` does. A phi gives way to its first operand, or with
+    /// Puts all instructions, in the order of the text, into one block, which ends as `last` does. A phi gives way to its first operand, or with
     /// `selects` to a choice between its first and its last.
     Flatten {
         last: BlockId,
@@ -297,8 +297,7 @@ impl Function {
             *phi = Inst { result: phi.result, ..Inst::new(phi.ty.clone(), Op::Select, args) };
         }
         let exit = self[self.terminator(last)].clone();
-        let order = Cfg::of(self).all_blocks().collect_vec();
-        let insts = order.into_iter().flat_map(|block| std::mem::take(&mut self.blocks[block as usize].insts));
+        let insts = self.blocks.iter_mut().flat_map(|block| std::mem::take(&mut block.insts));
         let (phis, mut body): (Vec<Inst>, Vec<Inst>) =
             insts.filter(|inst| !inst.op.is_terminator() && !inst.op.is_pad()).partition(|inst| inst.op == Op::Phi);
         body.push(exit);

@@ -143,8 +143,11 @@ impl Edits<'_> {
         for (block, body) in (0 as BlockId..).zip(&function.blocks) {
             let (at, successors) = (function.terminator(block), body.successors());
             if function[at].op == Op::Ret {
-                let flattenings = [false, true].map(|selects| vec![Edit::Flatten { last: block, selects }]);
-                self.list.extend(flattenings.into_iter().filter(|_| function.blocks.len() > 1));
+                let sorted = self.cfg.all_blocks().position(|other| other == block).unwrap_or_default() as BlockId;
+                for selects in [false, true].into_iter().filter(|_| function.blocks.len() > 1) {
+                    self.list.push(vec![Edit::SortBlocks, Edit::Flatten { last: sorted, selects }]);
+                    self.offer(Edit::Flatten { last: block, selects });
+                }
             } else {
                 self.list.extend([pruned(Edit::Jump(block, None)), vec![Edit::Jump(block, None)]]);
             }

@@ -19,7 +19,7 @@ use crate::model::meaning::{lowerable, meaning};
 use crate::source::{FUNCTION, IrTest, Language, Probe};
 use crate::toolchain::{Patience, Toolchain};
 
-const BATCH: u64 = 2048;
+const BATCH: u64 = 4096;
 
 pub struct Lower(Frontend);
 
