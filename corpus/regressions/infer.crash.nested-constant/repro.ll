@@ -3,11 +3,11 @@
 target datalayout = "e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32-p8:128:128-i64:64-n32:64-S32-A5-G1-ni:7:8"
 target triple = "amdgcn-amd-amdhsa"
 
-@g4 = external addrspace(4) constant [64 x i64], align 8
+@g1 = addrspace(1) global [64 x i64] undef, align 8
 
 define void @f() {
 entry:
-  %val = load i8, ptr getelementptr (i64, ptr addrspacecast (ptr addrspace(4) @g4 to ptr), i64 1), align 1
-  %cast = addrspacecast ptr addrspacecast (ptr addrspace(4) getelementptr (i64, ptr addrspace(4) @g4, i64 1) to ptr) to ptr addrspace(4)
+  %cast = addrspacecast ptr addrspacecast (ptr addrspace(1) getelementptr (i64, ptr addrspace(1) @g1, i64 8) to ptr) to ptr addrspace(1)
+  %val = load i8, ptr getelementptr (i64, ptr addrspacecast (ptr addrspace(1) @g1 to ptr), i64 8), align 1
   ret void
 }

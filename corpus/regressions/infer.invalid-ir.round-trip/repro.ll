@@ -1,17 +1,16 @@
 ; RUN: opt -disable-output -passes=infer-address-spaces < %s
 
-target datalayout = "e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32-p8:128:128-i64:64-n32:64-S32-A5-G1-ni:7:8"
-target triple = "amdgcn-amd-amdhsa"
+target datalayout = "e-p3:32:32-p4:32:32-p5:32:32-p7:32:32-i64:64-i128:128-v16:16-v32:32-n16:32:64"
+target triple = "nvptx64-nvidia-cuda"
 
-define void @f(ptr addrspace(3) %p, ptr addrspace(3) %p2) {
+define void @f(i1 %c, i1 %c2, ptr addrspace(3) %p) {
 entry:
-  %cast = addrspacecast ptr addrspace(3) %p2 to ptr
-  %cast2 = addrspacecast ptr addrspace(3) %p to ptr
-  br label %bb1
-bb1:
-  %phi = phi ptr [ %cast, %entry ], [ %ptr, %bb1 ]
-  %val = load i8, ptr %phi, align 1
-  %int = ptrtoint ptr %cast2 to i64
+  %cast = addrspacecast ptr addrspace(3) %p to ptr
+  %sel = select i1 %c, ptr %cast, ptr %cast
+  %int = ptrtoint ptr %sel to i64
   %ptr = inttoptr i64 %int to ptr
-  br label %bb1
+  %sel2 = select i1 %c2, ptr %sel, ptr %ptr
+  %val = load i8, ptr %sel2, align 1
+  %val2 = load i8, ptr %cast, align 1
+  ret void
 }

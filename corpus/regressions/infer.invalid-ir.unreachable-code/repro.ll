@@ -9,9 +9,11 @@ entry:
   ret void
 bb1:
   %gep = getelementptr i8, ptr %gep, i64 1
-  %sel = select i1 %c, ptr %cast, ptr %gep
-  %val = load i8, ptr %sel, align 1
   ret void
 bb2:
+  ret void
+bb3:
+  %sel = select i1 %c, ptr %cast, ptr %gep
+  %val = load i8, ptr %sel, align 1
   ret void
 }

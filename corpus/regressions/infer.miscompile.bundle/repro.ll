@@ -1,17 +1,17 @@
 ; RUN: opt -S -passes=infer-address-spaces < %s | FileCheck %s
 
 ; CHECK-LABEL: define
-; CHECK-NOT: ret i1 false
+; CHECK-NOT: ret i1 true
 
 target datalayout = "e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32-p8:128:128-i64:64-n32:64-S32-A5-G1-ni:7:8"
 target triple = "amdgcn-amd-amdhsa"
 
-define i1 @f(ptr addrspace(3) %p, ptr %p2) {
+define i1 @f(ptr %p, ptr addrspace(3) %p2) {
 entry:
-  %cast = addrspacecast ptr addrspace(3) %p to ptr
-  %call = call i1 @llvm.amdgcn.is.private(ptr %p2) [ "keep"(ptr %cast) ]
+  %cast = addrspacecast ptr addrspace(3) %p2 to ptr
   %val = load i8, ptr %cast, align 1
+  %call = call i1 @llvm.amdgcn.is.shared(ptr %p) [ "keep"(ptr %cast) ]
   ret i1 %call
 }
 
-declare i1 @llvm.amdgcn.is.private(ptr)
+declare i1 @llvm.amdgcn.is.shared(ptr)

@@ -11,5 +11,5 @@ entry:
   %cast = addrspacecast ptr addrspace(3) %p to ptr
   %gep = getelementptr i8, ptr %cast, i64 1
   %gep2 = getelementptr i8, ptr %gep, i64 1
-  ret ptr %gep
+  ret ptr %gep2
 }

@@ -1,17 +1,17 @@
 ; RUN: opt -S -passes=infer-address-spaces < %s | FileCheck %s
 
 ; CHECK-LABEL: define
-; CHECK-NOT: call ptr addrspace(3) @llvm.ptrmask.p3.i32(ptr addrspace(3) {{%[^ ,)]+}}, i32 -8){{( #[0-9]+)?$}}
+; CHECK-NOT: call ptr addrspace(3) @llvm.ptrmask.p3.i32(ptr addrspace(3) {{%[^ ,)]+}}, i32 0){{( #[0-9]+)?$}}
 
 target datalayout = "e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32-p8:128:128-i64:64-n32:64-S32-A5-G1-ni:7:8"
 target triple = "amdgcn-amd-amdhsa"
 
-define ptr @f(ptr addrspace(3) %p) {
+define i1 @f(ptr addrspace(3) %p, ptr %p2) {
 entry:
   %cast = addrspacecast ptr addrspace(3) %p to ptr
-  %masked = call ptr @llvm.ptrmask.p0.i64(ptr %cast, i64 -8)
-  %cast2 = addrspacecast ptr %masked to ptr addrspace(3)
-  ret ptr %masked
+  %masked = call ptr @llvm.ptrmask.p0.i64(ptr %cast, i64 -4294967296)
+  %cmp = icmp eq ptr %p2, %masked
+  ret i1 %cmp
 }
 
 declare ptr @llvm.ptrmask.p0.i64(ptr, i64)

@@ -1,16 +1,15 @@
 ; RUN: opt -S -passes=infer-address-spaces < %s | FileCheck %s
 
 ; CHECK-LABEL: define
-; CHECK-NOT: call ptr addrspace(3) @llvm.ptrmask.p3.i32(ptr addrspace(3) {{%[^ ,)]+}}, i32 -1){{( #[0-9]+)?$}}
+; CHECK-NOT: call ptr addrspace(3) @llvm.ptrmask.p3.i32(ptr addrspace(3) {{%[^ ,)]+}}, i32 {{%[^ ,)]+}}){{( #[0-9]+)?$}}
 
-target datalayout = "e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32-p8:128:128-i64:64-n32:64-S32-A5-G1-ni:7:8"
-target triple = "amdgcn-amd-amdhsa"
+target datalayout = "e-p:32:32-i64:64-i128:128-v16:16-v32:32-n16:32:64"
+target triple = "nvptx-nvidia-cuda"
 
-define ptr @f(ptr addrspace(3) %p) {
+define ptr @f(ptr addrspace(3) %p, i32 %n) {
 entry:
   %cast = addrspacecast ptr addrspace(3) %p to ptr
-  %masked = call ptr @llvm.ptrmask.p0.i32(ptr %cast, i32 -1)
-  %gep = getelementptr i8, ptr %masked, i64 1
+  %masked = call ptr @llvm.ptrmask.p0.i32(ptr %cast, i32 %n)
   ret ptr %masked
 }
 
