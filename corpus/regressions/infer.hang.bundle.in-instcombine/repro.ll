@@ -9,8 +9,8 @@ define void @f(<2 x i1> %c, <2 x ptr addrspace(3)> %p, ptr %p2) {
 entry:
   %cast = addrspacecast <2 x ptr addrspace(3)> %p to <2 x ptr>
   %cast2 = addrspacecast ptr addrspace(101) @g101 to ptr
-  %call = call <2 x ptr> @llvm.masked.load.v2p0.p0(ptr %cast2, i32 1, <2 x i1> %c, <2 x ptr> %cast) [ "keep"(ptr %p2) ]
+  %call = call <2 x ptr> @llvm.masked.load.v2p0.p0(ptr %cast2, <2 x i1> %c, <2 x ptr> %cast) [ "keep"(ptr %p2) ]
   ret void
 }
 
-declare <2 x ptr> @llvm.masked.load.v2p0.p0(ptr, i32, <2 x i1>, <2 x ptr>)
+declare <2 x ptr> @llvm.masked.load.v2p0.p0(ptr, <2 x i1>, <2 x ptr>)
