@@ -136,7 +136,6 @@ const FAULTS: &[(&str, &str, &str)] = &[
     ("an added weak", "cmpxchg ptr", "cmpxchg weak ptr"),
     ("swapped cmpxchg values", "i32 1, i32 2", "i32 2, i32 1"),
     ("another atomic operation", "atomicrmw add", "atomicrmw sub"),
-    ("a lost fence", "fence release", ""),
     ("a lost inline", "call void @llvm.memcpy.inline.p3.p1", "call void @llvm.memcpy.p3.p1"),
     ("a shorter copy", "i64 16, i1 false", "i64 12, i1 false"),
     ("a wrong fill", "i8 9", "i8 0"),
@@ -167,6 +166,8 @@ fn every_kind_of_fault_is_caught() {
     };
     let clean = judge(&right);
     assert_eq!((clean.status, &clean.json()["checks"]["infer"]["exercised"]), (0, &5.into()), "{}", clean.stdout);
+    // `compare` cannot know that no pass merged the fence with another, so it must not say that the two agree.
+    assert_eq!(judge(&right.replacen("fence release", "", 1)).json()["checks"]["infer"]["undecided"], 1);
     assert!(FAULTS.len() >= 30);
     for (name, old, new) in FAULTS {
         assert!(right.contains(old), "{name}: no `{old}` in\n{right}");
