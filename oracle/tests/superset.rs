@@ -131,14 +131,16 @@ fn any_bytes_give_probes_that_the_release_can_spell() {
     .seed(0x5eed_0000_1000);
 }
 
-fn random_cases(check: &Superset, step: usize) -> Vec<Probe> {
-    (check.sweep_len()..).step_by(step).take(400_000 / step).map(|index| check.case(3, index)).collect()
+/// A batch has one mode, so the cases are spread over many.
+fn random_cases(check: &Superset, count: usize) -> Vec<Probe> {
+    let step = 150 * check.batch_size() as usize / count;
+    (check.sweep_len()..).step_by(step).take(count).map(|index| check.case(3, index)).collect()
 }
 
 #[test]
 fn the_generator_reaches_every_construct_and_operand() {
     let Some(toolchain) = common::llvm(22) else { return };
-    let cases = random_cases(&check(&toolchain), 19);
+    let cases = random_cases(&check(&toolchain), 20_000);
     assert!(cases.iter().all(|case| case.is_well_formed() && rule_on(case, 22).is_ok()));
     assert_eq!(cases.iter().map(|case| case.construct).unique().count(), Construct::VARIANTS.len());
     assert_eq!(cases.iter().map(|case| case.operand).unique().count(), Operand::VARIANTS.len());
@@ -149,7 +151,7 @@ fn the_generator_reaches_every_construct_and_operand() {
 fn the_model_is_consistent_where_the_specifications_are_silent() {
     let Some(toolchain) = common::llvm(22) else { return };
     let is_valid = |probe: Probe| Some(rule_on(&probe, 22).ok().filter(|_| probe.is_well_formed())?.valid.is_some());
-    for case in random_cases(&check(&toolchain), 19) {
+    for case in random_cases(&check(&toolchain), 20_000) {
         let alike =
             |other: Probe| assert!(is_valid(other).is_none_or(|valid| Some(valid) == is_valid(case)), "{case:?}");
         if case.construct.is_implicit() && is_valid(case) == Some(true) {
@@ -167,7 +169,7 @@ fn the_model_is_consistent_where_the_specifications_are_silent() {
 fn taking_a_trigger_out_leaves_a_probe_without_it_and_reduction_adds_none() {
     let Some(toolchain) = common::llvm(22) else { return };
     let failure = asfuzz::judge::Failure::new(Kind::Crash, "", "");
-    for case in random_cases(&check(&toolchain), 1999) {
+    for case in random_cases(&check(&toolchain), 200) {
         let (trigger, features) = (case.trigger(&failure), case.features());
         assert!(trigger.matches(&features) && case.without(&trigger.edit).is_well_formed(), "{case:?}");
         for smaller in case.edits().iter().filter_map(|edit| case.edited(edit)) {
