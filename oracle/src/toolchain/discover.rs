@@ -95,7 +95,7 @@ fn candidates_in(folder: &Path) -> Vec<Candidate> {
         if !matches!(tool, "clang" | "opt") || !suffix.bytes().all(|byte| byte.is_ascii_digit()) {
             continue;
         }
-        let by_folder = || file_name(folder.parent()?).strip_prefix("llvm-")?.parse().ok();
+        let by_folder = || file_name(path.canonicalize().ok()?.parent()?.parent()?).strip_prefix("llvm-")?.parse().ok();
         let named = suffix.parse().ok().or_else(by_folder);
         let Some(release) = which::which(&path).ok().and_then(|_| named.or_else(|| Some(version(&path).ok()?.0)))
         else {
