@@ -4,6 +4,7 @@
 //! there, so a case that holds a known bug and a new one reports the new one.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::OnceLock;
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -28,6 +29,8 @@ pub struct Bug {
     pub known: bool,
     /// The baseline has it too. Without a baseline, always.
     on_baseline: bool,
+    /// Whether its reproducer fails on this toolchain. That is tried only when a hit first holds its trigger.
+    is_present: OnceLock<bool>,
     pub hits: u64,
     pub first_seen_s: f64,
     pub valve: Valve,
@@ -57,7 +60,7 @@ pub struct Triage<C: Check> {
     baseline: Option<C>,
     toolchain: Toolchain,
     pub out: Out,
-    /// Only those that this toolchain has.
+    /// Those that this toolchain has, or should have by their records.
     pub bugs: Vec<Bug>,
     /// The failures that did not repeat alone.
     pub unrepeatable: u64,
@@ -70,6 +73,16 @@ impl<C: Check> Hit<C> {
 }
 
 impl Bug {
+    fn new(finding: Finding, known: bool, on_baseline: bool) -> Self {
+        let (is_present, valve) = Default::default();
+        Self { finding, known, on_baseline, is_present, hits: 0, first_seen_s: 0.0, valve }
+    }
+
+    /// The id of a bug that turned out to be fixed is free for a new one.
+    fn goes_by(&self, id: &str) -> bool {
+        self.finding.record.id == id && self.is_present.get() != Some(&false)
+    }
+
     pub fn seen(&self, out: &Out) -> Seen {
         let record = &self.finding.record;
         Seen {
@@ -94,8 +107,8 @@ impl<C: Check> Triage<C> {
         Self { check, baseline, toolchain: toolchain.clone(), out, bugs: Vec::new(), unrepeatable: 0 }
     }
 
-    /// Starts from those of the known bugs whose reproducers fail on this toolchain. One that should not fail here, by
-    /// the baseline or else by its record, is new.
+    /// Starts from the known bugs. One whose reproducer fails here and should not, by the baseline or else by its
+    /// record, is new.
     pub fn open(toolchain: &Toolchain, options: &Options) -> Result<(Self, Sessions<C>)> {
         let against =
             |other: Option<&Toolchain>| Setup { baseline: other.map(|other| other.release), ..options.setup.clone() };
@@ -105,15 +118,17 @@ impl<C: Check> Triage<C> {
         let mut triage = Self::new(check, baseline, toolchain, options.out.clone());
         let mut sessions = triage.sessions(Patience::Screening);
         for finding in options.known.iter().filter(|finding| finding.record.check == C::NAME) {
-            if replay::outcome(&triage.check, &mut sessions.own, finding)?.0 != Outcome::Fails {
+            if triage.baseline.is_none() && finding.record.expected_on(toolchain.release) != Some(Outcome::Passes) {
+                triage.bugs.push(Bug::new(finding.clone(), true, true));
+                continue;
+            } else if replay::outcome(&triage.check, &mut sessions.own, finding)?.0 != Outcome::Fails {
                 continue;
             }
             let on_baseline = match triage.baseline.as_ref().zip(sessions.baseline.as_mut()) {
                 Some((baseline, session)) => Some(replay::outcome(baseline, session, finding)?.0 != Outcome::Passes),
                 None => None,
             };
-            let known = on_baseline.unwrap_or(finding.record.expected_on(toolchain.release) != Some(Outcome::Passes));
-            triage.learn(finding.clone(), known, on_baseline.unwrap_or(true));
+            triage.learn(finding.clone(), on_baseline.unwrap_or(false), on_baseline.unwrap_or(true));
         }
         Ok((triage, sessions))
     }
@@ -125,10 +140,11 @@ impl<C: Check> Triage<C> {
         }
     }
 
+    /// Adds a bug that this toolchain was seen to have, unless it is there already.
     fn learn(&mut self, finding: Finding, known: bool, on_baseline: bool) -> usize {
-        let is_it = |bug: &Bug| bug.finding.record.id == finding.record.id && bug.on_baseline == on_baseline;
+        let is_it = |bug: &Bug| bug.goes_by(&finding.record.id) && bug.on_baseline == on_baseline;
         self.bugs.iter().position(is_it).unwrap_or_else(|| {
-            self.bugs.push(Bug { finding, known, on_baseline, hits: 0, first_seen_s: 0.0, valve: Valve::default() });
+            self.bugs.push(Bug { is_present: true.into(), ..Bug::new(finding, known, on_baseline) });
             self.bugs.len() - 1
         })
     }
@@ -139,8 +155,7 @@ impl<C: Check> Triage<C> {
             self.bugs[bug].valve.charge(kind, self.check.batch_size());
         }
         let cause = self.bugs[bug].finding.record.cause();
-        let original =
-            self.bugs.iter().position(|other| other.finding.record.id == cause && other.known == self.bugs[bug].known);
+        let original = self.bugs.iter().position(|other| other.goes_by(cause) && other.known == self.bugs[bug].known);
         let bug = &mut self.bugs[original.unwrap_or(bug)];
         bug.hits += 1;
         if bug.hits == 1 {
@@ -151,7 +166,13 @@ impl<C: Check> Triage<C> {
     }
 
     /// The bug whose trigger a hit holds, the most specific first.
-    fn suspect(&self, case: &C::Case, family: &Family, on_baseline: bool) -> Option<usize> {
+    fn suspect(
+        &self,
+        session: &mut C::Session,
+        case: &C::Case,
+        family: &Family,
+        on_baseline: bool,
+    ) -> Result<Option<usize>> {
         let features = std::cell::LazyCell::new(|| case.features());
         let fits = |bug: &Bug| {
             let record = &bug.finding.record;
@@ -160,9 +181,18 @@ impl<C: Check> Triage<C> {
                 && (record.contested.is_some() || record.trigger.matches(&features))
         };
         let suspects = self.bugs.iter().enumerate().filter(|(_, bug)| fits(bug));
-        suspects
-            .min_by_key(|(_, bug)| std::cmp::Reverse(bug.finding.record.trigger.pattern.len()))
-            .map(|(index, _)| index)
+        for (index, bug) in
+            suspects.sorted_by_key(|(_, bug)| std::cmp::Reverse(bug.finding.record.trigger.pattern.len()))
+        {
+            if bug.is_present.get().is_none() {
+                let fails = replay::outcome(&self.check, session, &bug.finding)?.0 == Outcome::Fails;
+                bug.is_present.get_or_init(|| fails);
+            }
+            if bug.is_present.get() == Some(&true) {
+                return Ok(Some(index));
+            }
+        }
+        Ok(None)
     }
 
     /// For each case, whether it fails on the baseline as it does here.
@@ -190,7 +220,7 @@ impl<C: Check> Triage<C> {
             )?;
             let (mut edited, mut suspects) = (Vec::new(), Vec::new());
             for (hit, on_baseline) in hits.drain(..).zip(shared) {
-                match self.suspect(&hit.case, &hit.failure.family(), on_baseline) {
+                match self.suspect(&mut sessions.own, &hit.case, &hit.failure.family(), on_baseline)? {
                     None => explanation.unexplained.push(Hit { on_baseline, ..hit }),
                     Some(bug) if hit.failure.contested.is_some() || edits_left == 0 => {
                         explanation.old.push((bug, hit.failure.kind))
@@ -260,12 +290,13 @@ impl<C: Check> Triage<C> {
     fn minimize(&self, sessions: &mut Sessions<C>, hit: &Hit<C>) -> Result<Hit<C>> {
         let family = hit.failure.family();
         let (case, failure) = reduce(hit.case.clone(), hit.failure.clone(), |candidates| {
-            let (positions, fresh): (Vec<usize>, Vec<C::Case>) = candidates
-                .iter()
-                .cloned()
-                .enumerate()
-                .filter(|(_, case)| self.suspect(case, &family, hit.on_baseline).is_none())
-                .unzip();
+            let (mut positions, mut fresh) = (Vec::new(), Vec::new());
+            for (position, case) in candidates.iter().enumerate() {
+                if self.suspect(&mut sessions.own, case, &family, hit.on_baseline)?.is_none() {
+                    positions.push(position);
+                    fresh.push(case.clone());
+                }
+            }
             let judged =
                 positions.into_iter().zip(failures(self.check.judge_for(&mut sessions.own, &fresh, &family)?));
             let failed = judged.filter_map(|(position, failure)| Some((position, failure?))).collect_vec();
