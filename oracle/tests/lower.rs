@@ -57,6 +57,9 @@ fn a_fault_in_one_function_of_a_batch_is_laid_at_its_door() {
         with("", "sed 's/addrspacecast ptr addrspace(3)/bitcast ptr addrspace(3)/'"),
         [Some(Kind::InvalidIr), None, None]
     );
+    let in_a_helper = [probe(Construct::Return, Space::OpenclGeneric, Space::OpenclLocal), cases[1]];
+    let (_scratch, faulty) = wrapped(&real, 22, "", "sed 's/addrspacecast ptr addrspace(3)/bitcast ptr addrspace(3)/'");
+    assert_eq!(kinds(&verdicts(&open::<Lower>(&faulty), &in_a_helper)), [Some(Kind::InvalidIr), None]);
     assert_eq!(with("", "sed 's/addrspace(4)/addrspace(1)/g'"), [None, None, Some(Kind::WrongType)]);
     assert_eq!(
         with("[[ $* = *-emit-llvm* && $input = *'p + n'* ]] && kill -SEGV $$", "cat"),

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::{Failure, Judged, Kind, Verdict};
-use crate::ir::{self, Cast, Definition, Function, Inst, Op, Symbols, Value};
+use crate::ir::{self, Cast, Definition, Function, Inst, Op, Symbols};
 use crate::model::machine::{Effort, Outcome, Program, Rewrite, compare};
 use crate::model::{Platform, numbering};
 use crate::toolchain::clang::{Answer, Emitted, Lowered};
@@ -52,9 +52,8 @@ impl Judge {
                 else {
                     return undecided("clang did not emit the function");
                 };
-                let mut names = definition.function.iter().flat_map(globals);
-                let mut judged = match names.find(|name| emitted.broken_variables.contains(name)) {
-                    Some(name) => invalid(format!("the initialiser of @{name} is not valid")).into(),
+                let mut judged = match emitted.fault(definition) {
+                    Some(fault) => invalid(fault.clone()).into(),
                     None => start.judge(definition, question.meaning),
                 };
                 if let Verdict::Fail(failure) = &mut judged.verdict {
@@ -76,7 +75,7 @@ fn invalid(complaint: String) -> Failure {
 
 /// A function's text, after that of the types and variables that it names.
 fn excerpt(emitted: &Emitted, definition: &Definition) -> String {
-    let names = definition.function.iter().flat_map(globals).unique();
+    let names = definition.function.iter().flat_map(Function::globals).unique();
     let variables = names.filter_map(|name| emitted.variable_text(name));
     let mut text = variables.chain([&emitted.text[definition.span.clone()]]).join("\n");
     let mut types = emitted
@@ -90,16 +89,6 @@ fn excerpt(emitted: &Emitted, definition: &Definition) -> String {
         text = format!("{}\n{text}", types.swap_remove(index));
     }
     text
-}
-
-fn globals(function: &Function) -> Vec<&smol_str::SmolStr> {
-    let mut names = Vec::new();
-    for inst in function.insts() {
-        inst.visit_operands(&mut |operand| {
-            names.extend(if let Value::Global(name) = &operand.value { Some(name) } else { None })
-        });
-    }
-    names
 }
 
 /// The spaces from and to which a function casts a pointer that is not a constant.
@@ -128,16 +117,13 @@ impl Start {
                 .as_ref()
                 .and_then(|triple| numbering::platform(triple, module.datalayout.as_deref())),
             symbols,
-            constructed: constructors.flat_map(|it| &it.function).flat_map(globals).cloned().collect(),
+            constructed: constructors.flat_map(|it| &it.function).flat_map(Function::globals).cloned().collect(),
             definitions: module.definitions.iter().enumerate().map(|(index, it)| (it.name.clone(), index)).collect(),
         }
     }
 
     fn judge(&self, definition: &Definition, meaning: Option<&str>) -> Judged {
         let Ok(function) = &definition.function else { return undecided("clang's IR cannot be read") };
-        if let Err((at, rule)) = ir::verify(function) {
-            return invalid(format!("{rule}\n  {}", function.show(&function[at]))).into();
-        }
         let unsupported = self.platform.as_ref().and_then(|platform| unsupported_cast(platform, function));
         let Some(meaning) = meaning else {
             let doubt =
@@ -165,7 +151,7 @@ impl Start {
         }
         if function.insts().any(|inst| inst.call().is_some_and(|call| !call.name().starts_with("llvm."))) {
             return undecided("the function calls another");
-        } else if globals(function).into_iter().any(|name| self.constructed.contains(name)) {
+        } else if function.globals().into_iter().any(|name| self.constructed.contains(name)) {
             return undecided("a variable is initialised at run time");
         }
         let before = Program { function: reference, symbols: &module.symbols };

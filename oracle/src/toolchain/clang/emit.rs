@@ -3,14 +3,16 @@
 //! One error or one invalid function fails a whole module. So snippets that Sema refuses are set aside first, and a
 //! batch is emitted with LLVM's verifier off. Our own verifier finds the broken functions, and LLVM's checks the rest.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use anyhow::Result;
 use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 use super::{Answer, Clang, Unit, errors, split};
-use crate::ir::{self, Block, Function, Inst, Module, Op, Type, Variable};
+use crate::ir::{self, Block, Definition, Function, Inst, Module, Op, Symbols, Type, Value, Variable};
 use crate::source::{FUNCTION, IrTest, Snippet};
 use crate::toolchain::Patience;
 use crate::toolchain::process::Death;
@@ -19,14 +21,14 @@ use crate::toolchain::process::Death;
 pub struct Emitted {
     pub text: String,
     pub module: Module,
-    /// Those with an initialiser that is not valid.
-    pub broken_variables: Vec<SmolStr>,
+    /// The functions and variables that our verifier refuses, and why.
+    faults: FxHashMap<SmolStr, String>,
 }
 
 /// What became of a snippet.
 #[derive(Clone, Debug)]
 pub enum Lowered {
-    /// A module that holds its definitions. Only variables, and functions named [`FUNCTION`] and a suffix, may be invalid.
+    /// A module that holds its definitions. All that is invalid in it is the [`Emitted::fault`] of some probe.
     Module(Rc<Emitted>),
     /// By Sema.
     Refused,
@@ -36,31 +38,62 @@ pub enum Lowered {
     Invalid(String, Option<String>),
 }
 
+/// The rule that a function breaks, and where.
+fn broken_rule(function: &Function, symbols: &Symbols) -> Option<String> {
+    let misplaces_a_variable = |inst: &&Inst| {
+        let mut wrong = false;
+        inst.visit_operands(&mut |operand| {
+            let variable = if let Value::Global(name) = &operand.value { symbols.variables.get(name) } else { None };
+            wrong |= variable.is_some_and(|variable| operand.ty != Type::Ptr(variable.space));
+        });
+        wrong
+    };
+    let (inst, rule) = match ir::verify(function) {
+        Err((at, rule)) => (&function[at], rule),
+        Ok(()) => (function.insts().find(misplaces_a_variable)?, "a variable is used in another space than its own"),
+    };
+    Some(format!("{rule}\n  {}", function.show(inst)))
+}
+
+/// A probe's function, and what it calls or takes the address of.
+fn parts(probe: &Definition) -> impl Iterator<Item = &str> {
+    [&*probe.name].into_iter().chain(probe.function.iter().flat_map(Function::symbols))
+}
+
 impl Emitted {
     fn parse(text: String) -> Option<Self> {
         let module = ir::parse(&text).ok()?;
-        let is_broken = |(name, variable): (&SmolStr, &Variable)| {
-            let value = variable.initializer.clone().filter(|value| !value.parts().is_empty())?;
+        let of_variable = |(name, variable): (&SmolStr, &Variable)| {
+            let value =
+                variable.initializer.clone().filter(|value| value.ty.space().is_some() || !value.parts().is_empty())?;
             let returns = value.ty.clone();
             let block = Block { insts: vec![Inst::new(Type::Void, Op::Ret, vec![value])], ..Block::default() };
-            ir::verify(&Function { returns, blocks: vec![block], ..Function::default() }).err().map(|_| name.clone())
+            broken_rule(&Function { returns, blocks: vec![block], ..Function::default() }, &module.symbols)?;
+            Some((name.clone(), format!("the initialiser of @{name} is not valid")))
         };
-        Some(Self { broken_variables: module.symbols.variables.iter().filter_map(is_broken).collect(), module, text })
+        let of_function =
+            |it: &Definition| Some((it.name.clone(), broken_rule(it.function.as_ref().ok()?, &module.symbols)?));
+        let functions = module.definitions.iter().filter_map(of_function);
+        let faults = module.symbols.variables.iter().filter_map(of_variable).chain(functions).collect();
+        Some(Self { faults, module, text })
     }
 
-    /// The text without what our verifier refuses and the judge can lay at one probe's door.
+    /// Why a probe's function, or something that it names, is not valid.
+    pub fn fault(&self, probe: &Definition) -> Option<&String> {
+        parts(probe).find_map(|name| self.faults.get(name))
+    }
+
+    /// The text without what our verifier refuses and can lay at some probe's door.
     fn without_broken_probes(&self) -> String {
-        let mut text = self.module.hollow(&self.text, |index| {
-            let definition = &self.module.definitions[index];
-            let is_broken = definition.function.as_ref().is_ok_and(|function| ir::verify(function).is_err());
-            !(is_broken && definition.name.starts_with(FUNCTION))
-        });
-        for name in &self.broken_variables {
-            let Some(line) = self.variable_text(name) else { continue };
-            let space = self.module.symbols.variables[name].space;
-            text = text.replacen(line, &format!("@{name} = external addrspace({space}) global i8"), 1);
-        }
-        text
+        let probes = self.module.definitions.iter().filter(|it| it.name.starts_with(FUNCTION));
+        let blamed: FxHashSet<&str> = probes.flat_map(parts).filter(|name| self.faults.contains_key(*name)).collect();
+        let text = self.module.hollow(&self.text, |index| !blamed.contains(&*self.module.definitions[index].name));
+        let declared = |line: &str| {
+            let name = line.strip_prefix('@')?.split_once(" = ")?.0;
+            let space = self.module.symbols.variables.get(name).filter(|_| blamed.contains(name))?.space;
+            Some(format!("@{name} = external addrspace({space}) global i8\n"))
+        };
+        text.split_inclusive('\n').map(|line| declared(line).map_or(Cow::Borrowed(line), Cow::Owned)).collect()
     }
 
     /// The line that defines a variable.
