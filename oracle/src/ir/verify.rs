@@ -128,6 +128,10 @@ fn check_call(inst: &Inst, call: &Call) -> Result<(), &'static str> {
     let arguments = inst.arguments();
     require(arguments.len() >= Intrinsic::fewest_arguments(call.name()), "an intrinsic has too few arguments")?;
     let is_mask = |index: usize, of: &Type| arguments[index].ty == Type::BOOL.repeated(of.vector_len().or(Some(0)));
+    let addresses = |data: &Type| {
+        let one_for_each_lane = matches!(call.intrinsic, Some(Intrinsic::Gather | Intrinsic::Scatter));
+        arguments[inst.addresses()[0]].ty.vector_len() == data.vector_len().filter(|_| one_for_each_lane)
+    };
     let last = arguments.len().saturating_sub(1);
     let fits = match call.intrinsic {
         Some(Intrinsic::PtrMask) => {
@@ -136,8 +140,12 @@ fn check_call(inst: &Inst, call: &Call) -> Result<(), &'static str> {
         }
         Some(Intrinsic::Identity) => arguments[0].ty == inst.ty,
         Some(Intrinsic::Min { .. } | Intrinsic::Max { .. }) => arguments.iter().all(|argument| argument.ty == inst.ty),
-        Some(Intrinsic::MaskedLoad | Intrinsic::Gather) => is_mask(last - 1, &inst.ty) && arguments[last].ty == inst.ty,
-        Some(Intrinsic::MaskedStore | Intrinsic::Scatter) => is_mask(last, &arguments[0].ty),
+        Some(Intrinsic::MaskedLoad | Intrinsic::Gather) => {
+            addresses(&inst.ty) && is_mask(last - 1, &inst.ty) && arguments[last].ty == inst.ty
+        }
+        Some(Intrinsic::MaskedStore | Intrinsic::Scatter) => {
+            addresses(&arguments[0].ty) && is_mask(last, &arguments[0].ty)
+        }
         _ => true,
     };
     require(fits, "the arguments do not have the types that the intrinsic needs")
