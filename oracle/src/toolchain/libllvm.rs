@@ -158,14 +158,9 @@ impl Llvm {
                     CStr::from_ptr((api.LLVMGetErrorMessage)(error)).to_string_lossy().into_owned(),
                 ));
             }
-            let mut broken = Vec::new();
-            if care != Care::Unverified
-                && let Err(words) = self.verify(module)
-            {
-                broken = if care == Care::Batch { self.delete_broken_functions(module) } else { Vec::new() };
-                if broken.is_empty() || self.verify(module).is_err() {
-                    return Err(Reply::Broken(words));
-                }
+            let broken = if care == Care::Batch { self.delete_broken_functions(module) } else { Vec::new() };
+            if care != Care::Unverified {
+                self.verify(module).map_err(Reply::Broken)?;
             }
             Ok(Reply::Rewritten { echo, text: self.take((api.LLVMPrintModuleToString)(module)), broken })
         }

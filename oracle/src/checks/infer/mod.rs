@@ -37,7 +37,7 @@ const SCREENING: Effort = Effort { steps: 240, overtime: 3, witness: false };
 const REDUCING_STEPS: u64 = 2000;
 
 /// A module holds at most this many cases.
-const LARGEST_BATCH: usize = 1024;
+const LARGEST_BATCH: usize = 4096;
 
 /// A platform, and the pipelines that the toolchain can run on it.
 struct Subject {
@@ -205,16 +205,14 @@ impl Check for Infer {
     }
 
     fn batch_size(&self) -> u64 {
-        if self.modules.engine == EngineKind::Library { 32 } else { LARGEST_BATCH as u64 }
+        if self.modules.engine == EngineKind::Library { 128 } else { LARGEST_BATCH as u64 }
     }
 
     fn case(&self, seed: u64, index: u64) -> IrCase {
         // Cases share a module only if they share a platform and a pipeline. The runs of such cases start short, so that
-        // a few cases are varied, and grow to the largest batch.
-        let run = [(64, 1), (8192, 32)]
-            .into_iter()
-            .find(|(end, _)| index < *end)
-            .map_or(LARGEST_BATCH as u64, |(_, run)| run);
+        // a few cases are varied, and grow to a whole batch.
+        let run =
+            [(64, 1), (4096, 32)].into_iter().find(|(end, _)| index < *end).map_or(self.batch_size(), |(_, run)| run);
         let (mut choice, mut bytes) = ([0; 8], [0; CASE_BYTES]);
         entropy(!seed, index / run * run, &mut choice);
         entropy(seed, index, &mut bytes);
@@ -244,7 +242,7 @@ impl Check for Infer {
     }
 
     fn judge_reproducer(&self, engine: &mut Self::Session, text: &str) -> Result<Verdict> {
-        Ok(worst(self.modules.judge(&mut **engine, text.as_bytes(), &settings_in_run_line(text)?)?))
+        self.modules.judge_saved(&mut **engine, text, &settings_in_run_line(text)?)
     }
 
     fn also_forbid(reproducer: &str, failure: &Failure) -> String {

@@ -82,7 +82,33 @@ impl ModuleJudge {
     }
 
     pub fn judge(&self, engine: &mut dyn Engine, bytes: &[u8], settings: &Settings) -> Result<Vec<Checked>> {
-        let mut checked = self.examine(engine, bytes, settings)?.0;
+        Ok(self.judge_and_read(engine, bytes, settings)?.0)
+    }
+
+    /// The verdict on a reproducer. Upgrading an old intrinsic drops its bundles, and passing without them is no fix.
+    pub(super) fn judge_saved(&self, engine: &mut dyn Engine, text: &str, settings: &Settings) -> Result<Verdict> {
+        let bundles = |module: &Module| -> usize {
+            let insts = module.definitions.iter().flat_map(|it| &it.function).flat_map(ir::Function::insts);
+            insts.filter_map(ir::Inst::call).map(|call| call.bundles.len()).sum()
+        };
+        let (checked, as_read) = self.judge_and_read(engine, text.as_bytes(), settings)?;
+        let verdict = worst(checked);
+        let is_whole = || bundles(&as_read) >= bundles(&ir::parse(text).unwrap_or_default());
+        ensure!(
+            verdict.failure().is_some() || is_whole(),
+            Refused("LLVM drops an operand bundle as it reads the case".into())
+        );
+        Ok(verdict)
+    }
+
+    /// Also gives the module as LLVM reads it.
+    fn judge_and_read(
+        &self,
+        engine: &mut dyn Engine,
+        bytes: &[u8],
+        settings: &Settings,
+    ) -> Result<(Vec<Checked>, Module)> {
+        let (mut checked, module, _) = self.examine(engine, bytes, settings)?;
         let mut invalid = checked
             .iter_mut()
             .filter_map(|it| match &mut it.judged.verdict {
@@ -99,7 +125,7 @@ impl ModuleJudge {
             invalid
                 .for_each(|(name, failure)| failure.output = spans.get(name).map(|span| text[span.clone()].to_owned()));
         }
-        Ok(checked)
+        Ok((checked, module))
     }
 
     /// Each function of a module that fails, as a case of its own: the gravest failure first, and then the smallest.
