@@ -107,16 +107,7 @@ impl Builder<'_, '_> {
                 }
                 Inst::cast(Cast::IntToPtr, integer, ty.clone())
             }
-            _ => {
-                let inner = self.inner(&other, depth, named);
-                // LLVM's parser would fold a cast on into a third space, before any pass could see it.
-                let mut spaces = Vec::new();
-                inner.visit(&mut |part| spaces.extend(part.ty.space().filter(|_| part.ty != self.flat())));
-                if *ty != self.flat() && spaces.iter().any(|space| Some(*space) != ty.space()) {
-                    return self.variable_address(ty);
-                }
-                Inst::cast(Cast::AddrSpaceCast, inner, ty.clone())
-            }
+            _ => Inst::cast(Cast::AddrSpaceCast, self.inner(&other, depth, named), ty.clone()),
         };
         Operand::expr(inst)
     }
