@@ -25,6 +25,11 @@ pub enum Edit {
     Jump(BlockId, Option<BlockId>),
     /// Appends a block to its only predecessor.
     Merge(BlockId),
+    /// Moves all but the phis, pads and terminator of one block to the end of another.
+    Graft {
+        from: BlockId,
+        into: BlockId,
+    },
     /// Puts all instructions, in the order of the text, into one block, which ends as `last` does. A phi gives way to its first operand, or with
     /// `selects` to a choice between its first and its last.
     Flatten {
@@ -89,6 +94,12 @@ impl Function {
                 self.remove_orphaned_pads();
             }
             Edit::Merge(block) => self.merge(*block),
+            Edit::Graft { from, into } => {
+                let can_move = |inst: &mut Inst| inst.op != Op::Phi && !inst.op.is_pad() && !inst.op.is_terminator();
+                let moved = self.blocks[*from as usize].insts.extract_if(.., can_move).collect_vec();
+                let end = self.terminator(*into).index as usize;
+                self.blocks[*into as usize].insts.splice(end..end, moved);
+            }
             Edit::Flatten { last, selects } => self.flatten(*last, *selects),
             Edit::Return(block, value) => self.set_returns(Some((*block, value))),
             Edit::ReturnNothing => self.set_returns(None),

@@ -158,6 +158,9 @@ impl Edits<'_> {
                     self.list.extend([pruned(Edit::Jump(block, Some(*to))), vec![Edit::Jump(block, Some(*to))]]);
                 }
             }
+            if !self.cfg.is_reachable(block) && body.insts.len() > 1 && function.size() <= LARGE {
+                self.list.extend(self.cfg.order.iter().map(|into| pruned(Edit::Graft { from: block, into: *into })));
+            }
             if let [from] = self.cfg.predecessors(block)
                 && function[function.terminator(*from)] == Inst::jump(block)
             {
@@ -210,6 +213,19 @@ impl Edits<'_> {
         // A GEP also makes the pass look at a pointer, and is a use that it does not rewrite.
         for source in pointers().chain(earlier.filter(|operand| operand.ty.space().is_some())).unique() {
             self.replace(at, plain_gep(source));
+        }
+        // Returning a pointer can do that too, and takes no instruction of its own.
+        let exits = self.function.positioned().filter(|(_, exit)| exit.op == Op::Ret);
+        if let Ok((exit, _)) = exits.exactly_one()
+            && inst.result.is_some_and(|local| !self.function.used_locals()[local as usize])
+        {
+            for pointer in pointers() {
+                self.list.push(vec![
+                    Edit::Return(exit.block, pointer.clone()),
+                    Edit::Remove(vec![at]),
+                    Edit::DropConvention,
+                ]);
+            }
         }
         if let (Op::Phi, Ok([first, second])) =
             (&inst.op, <[&Operand; 2]>::try_from(inst.args.iter().unique().collect_vec()))

@@ -125,12 +125,9 @@ impl IrCase {
 
     /// A module of this function alone.
     pub fn text(&self) -> String {
-        let name = if self.config.symbols.functions.contains_key("f") || self.config.symbols.variables.contains_key("f")
-        {
-            "asfuzz.f"
-        } else {
-            "f"
-        };
+        let is_taken =
+            self.config.symbols.variables.contains_key("f") || self.function.symbols().any(|name| name == "f");
+        let name = if is_taken { "asfuzz.f" } else { "f" };
         print_module(self.config.platform.header(), &[(name, &self.function, &self.config.symbols)])
     }
 }
