@@ -208,6 +208,59 @@ fn what_other_passes_may_do_to_floats_and_allocas_is_no_miscompile() {
     }
 }
 
+/// What `compare` says of a function with this body against the same with `old` replaced: the kinds, or else why not.
+fn compared(triple: &str, function: &str, (old, new): (&str, &str)) -> String {
+    let (scratch, module) = (Scratch::new(), format!("target triple = \"{triple}\"\n{function}"));
+    scratch.write("before.ll", &module);
+    scratch.write("after.ll", module.replace(old, new));
+    let ran = scratch.asfuzz("compare before.ll after.ll --json");
+    let label = |it: &serde_json::Value| format!("{} {}", it["kind"], it["contested"]);
+    ran.findings().first().map_or(ran.json()["checks"]["infer"]["undecided_because"].to_string(), label)
+}
+
+#[test]
+fn an_access_that_wraps_around_the_address_space_is_undefined() {
+    let function = |address: i32| {
+        format!(
+            "define i32 @f() {{
+  %v = load i32, ptr addrspace(4) inttoptr (i64 {address} to ptr addrspace(4)), align 1
+  ret i32 %v
+}}"
+        )
+    };
+    let change = ("ret i32 %v", "ret i32 -77");
+    assert_eq!(compared("amdgcn", &function(-4), change), "\"miscompile\" false");
+    assert!(compared("amdgcn", &function(-3), change).contains("outside the pointer's window"));
+}
+
+#[test]
+fn a_cast_of_an_offset_past_its_window_proves_nothing() {
+    let function = |offset: i32| {
+        format!(
+            "define i1 @f() {{
+  %p = addrspacecast ptr addrspace(5) inttoptr (i64 {offset} to ptr addrspace(5)) to ptr
+  %is = call i1 @llvm.nvvm.isspacep.local(ptr %p)
+  ret i1 %is
+}}"
+        )
+    };
+    assert_eq!(compared("nvptx64", &function(8), ("ret i1 %is", "ret i1 false")), "\"miscompile\" false");
+    assert!(!compared("nvptx64", &function(1 << 30), ("ret i1 %is", "ret i1 true")).contains("miscompile"));
+}
+
+#[test]
+fn a_gep_is_not_blamed_for_a_pointer_that_was_outside_its_window_already() {
+    let function = "define ptr @f(ptr addrspace(3) %p) {
+  %wide = addrspacecast ptr addrspace(3) %p to ptr
+  %masked = call ptr @llvm.ptrmask.p0.i64(ptr %wide, i64 65535)
+  %narrow = addrspacecast ptr %masked to ptr addrspace(3)
+  %back = addrspacecast ptr addrspace(3) %narrow to ptr
+  %next = getelementptr i8, ptr %masked, i64 1
+  ret ptr %next
+}";
+    assert_eq!(compared("amdgcn", function, ("i8, ptr %masked", "i8, ptr %back")), "\"miscompile\" false");
+}
+
 #[test]
 fn explain_shows_the_chain_that_keeps_an_access_generic() {
     let scratch = Scratch::new();
@@ -244,6 +297,8 @@ fn reduce_takes_a_large_module_and_a_libfuzzer_artifact() {
     assert!(ran.stdout.contains("infer.miscompile.volatile"), "{}", ran.stderr);
     assert_eq!(scratch.read("small.ll").lines().filter(|line| line.starts_with("  ")).count(), 3);
     assert_eq!(scratch.asfuzz("check small.ll --llvm 22").status, 1);
+    assert_eq!(scratch.asfuzz("reduce small.ll --llvm 22 -o again.ll").status, 0);
+    assert_eq!(scratch.read("again.ll"), scratch.read("small.ll"));
 
     scratch.write("right.ll", flipped(1));
     assert!(scratch.asfuzz("reduce right.ll --llvm 22 -o none.ll").stderr.contains("does not fail"));

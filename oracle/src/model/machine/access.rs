@@ -45,8 +45,10 @@ impl<'a> Machine<'a, '_> {
         let (map, place) = (self.world.map, self.place(space)?);
         let address = map.to_flat(place, self.used(pointer, "an access through poison or undef")?);
         let null_is_valid = self.run.program.function.traits.contains(Traits::NULL_IS_VALID);
-        let last = address.saturating_add(len.saturating_sub(1));
-        let inside = |place| map.contains(place, address) && map.contains(place, last);
+        // No object wraps around the end of the flat addresses.
+        let last = u128::from(address) + u128::from(len.saturating_sub(1));
+        let wraps = u128::from(map.to_flat(map.flat(), last)) != last;
+        let inside = |place| !wraps && map.contains(place, address) && map.contains(place, last as u64);
         let home = self.home(pointer, place, address);
         let problem = match (pointer.provenance.object, self.object(pointer)) {
             (ObjectId::Null, _) if null_is_valid => return Err(Stop::Unknown("null is accessed where it is valid")),

@@ -168,8 +168,7 @@ impl<'a> Machine<'a, '_> {
             return Err(Stop::Unknown("it unwinds, which a pipeline may leave to a plain call"));
         }
         let Run { frozen, written, .. } = &self.run;
-        let is_written =
-            |&(address, len): &(u64, u64)| (0..len).any(|offset| written.get(address.wrapping_add(offset)).is_some());
+        let is_written = |&(address, len): &(u64, u64)| (0..len).any(|offset| written.get(address + offset).is_some());
         if frozen.iter().any(is_written) { Err(Stop::Undefined("constant memory changes")) } else { Ok(()) }
     }
 

@@ -122,6 +122,11 @@ impl<'a> Machine<'a, '_> {
             // Of a fat pointer, only the offset into one buffer is modelled.
             return Ok(Lane::UNKNOWN);
         }
+        let is_astray = source.size.is_some_and(|size| pointer.bits >= size.into()) && !source.is_null(pointer.bits);
+        if is_astray && self.run.is_original && pointer.contested.is_none() {
+            // No target says where the cast takes an offset that is past its window.
+            return Ok(Lane::UNKNOWN);
+        }
         let address = map.to_flat(source, pointer.bits);
         let bits = map.to_specific(destination, address).filter(|_| self.world.platform.can_cast(from, to));
         let Provenance { object, read_only, .. } = pointer.provenance;
@@ -279,6 +284,8 @@ impl<'a> Machine<'a, '_> {
         let contested = match pointer.provenance.object {
             _ if from == 0 => Some(Contested::NullArithmetic),
             ObjectId::Null => None,
+            // Something else took it out of its window, and answers for that.
+            _ if !map.contains(home, from) => None,
             // One window can lie inside another.
             _ => (!stays || (place.size.is_none() && map.place_of(from).id != map.place_of(to).id))
                 .then_some(Contested::GepLeavesWindow),
