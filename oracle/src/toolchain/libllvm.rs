@@ -1,6 +1,7 @@
 //! libLLVM's C API, loaded at run time so that one binary serves every release.
 //!
-//! It does what `opt` does with a module. LLVM may crash or hang in here, so only a worker process calls it.
+//! It does what `opt` does with a module. LLVM may crash or hang in here, so a worker process calls it wherever
+//! there may be one.
 
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::path::Path;
@@ -104,10 +105,13 @@ impl Llvm {
                 }
             }
         }
-        // A crash then names the function that the pass was working on.
-        unsafe { (api.LLVMEnablePrettyStackTrace)() };
         let options = unsafe { (api.LLVMCreatePassBuilderOptions)() };
         Ok(Self { api, options, machines: FxHashMap::default(), _library: library })
+    }
+
+    /// Makes a crash name the function that the pass was working on. It takes the process's signals, which libFuzzer needs.
+    pub fn handle_crashes(&self) {
+        unsafe { (self.api.LLVMEnablePrettyStackTrace)() };
     }
 
     pub fn has_target(&mut self, triple: &str) -> bool {

@@ -192,6 +192,7 @@ fn supervise() -> io::Result<()> {
         Ok(llvm) => llvm,
         Err(error) => return socket.write_all(&encode(&Response::Started(Err(format!("{error:#}"))))?),
     };
+    llvm.handle_crashes();
     for triple in triples {
         // A target builds most of its tables when a pass first asks about a function.
         let settings = Settings { triple, ..Settings::of_passes(crate::model::pipeline::INFERENCE) };
