@@ -48,6 +48,19 @@ impl Opt {
         })
     }
 
+    /// The result, unless neither we nor `opt` can read it.
+    fn readable_output(&self, module: &[u8], settings: &Settings) -> Result<Result<String, Reply>> {
+        let output = self.output(module, settings, &["-S"])?;
+        let Ok(text) = &output else { return Ok(output) };
+        if ir::parse(text).is_err()
+            && let Err(Reply::Refused(words)) =
+                self.output(text.as_bytes(), &Settings::of_passes("verify"), &["-disable-output"])?
+        {
+            return Ok(Err(Reply::Broken(words)));
+        }
+        Ok(output)
+    }
+
     fn run_batch(&self, module: &[u8], settings: &Settings) -> Result<Result<Reply, Reply>> {
         let text = match self.output(module, settings, &["-S", "-disable-verify"])? {
             Ok(text) => text,
@@ -71,7 +84,7 @@ impl Opt {
 
 impl Engine for Opt {
     fn run(&mut self, module: &[u8], settings: &Settings, care: Care) -> Result<Reply> {
-        let run = |settings: &Settings| self.output(module, settings, &["-S"]);
+        let run = |settings: &Settings| self.readable_output(module, settings);
         let rewritten = |echo, text| Reply::Rewritten { echo, text, broken: Vec::new() };
         let reply = match care {
             Care::Batch => self.run_batch(module, settings)?,
