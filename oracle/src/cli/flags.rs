@@ -1,6 +1,6 @@
 //! The flags and the kinds of input that several commands share.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -10,7 +10,7 @@ use itertools::Itertools;
 use super::{Status, complain};
 use crate::campaign::Out;
 use crate::checks::infer::settings_in_run_line;
-use crate::findings::{Finding, Folder};
+use crate::findings::{Finding, Folder, read_small_file};
 use crate::ir::{self, Module};
 use crate::model::{Target, Targets};
 use crate::toolchain::engine::Settings;
@@ -41,12 +41,20 @@ pub struct TargetFiles {
 }
 
 impl TargetFiles {
+    /// A damaged file is named on standard error. It stops the command only if no other was usable.
     pub fn targets(&self) -> Result<Targets> {
-        let mut targets = Targets::default();
-        let load = |path: &PathBuf| fs::read_to_string(path).map_err(Into::into).and_then(|text| Target::parse(&text));
-        for path in &self.target_file {
-            targets.add(load(path).with_context(|| format!("cannot use the target file {}", path.display()))?);
+        let load = |path: &PathBuf| {
+            let target = read_small_file(path).and_then(|text| Target::parse(&text));
+            target.with_context(|| format!("cannot use the target file {}", path.display()))
+        };
+        let (loaded, mut damaged): (Vec<_>, Vec<_>) = self.target_file.iter().map(load).partition_result();
+        let fatal = damaged.pop_if(|_| loaded.is_empty());
+        for error in &damaged {
+            complain(error);
         }
+        fatal.map_or(Ok(()), Err)?;
+        let mut targets = Targets::default();
+        loaded.into_iter().for_each(|target| targets.add(target));
         Ok(targets)
     }
 }
@@ -128,8 +136,7 @@ impl InputFile {
 /// The findings in a campaign's folder, in a folder of findings, or in one finding's folder. A damaged one is named on
 /// standard error and makes the status incomplete.
 pub fn load_findings(path: &Path) -> Result<(Vec<Finding>, Status)> {
-    let of_campaign = Out(path.to_owned()).folder(false);
-    let folder = if of_campaign.0.is_dir() { of_campaign } else { Folder(path.to_owned()) };
-    let (findings, damaged): (Vec<Finding>, Vec<anyhow::Error>) = folder.load()?.into_iter().partition_result();
+    let (findings, damaged): (Vec<Finding>, Vec<anyhow::Error>) =
+        Out::findings_in(path).load()?.into_iter().partition_result();
     Ok((findings, damaged.iter().map(complain).max().unwrap_or(Status::Clean)))
 }

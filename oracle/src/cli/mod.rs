@@ -18,6 +18,7 @@ mod verdicts;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use clap::Parser;
@@ -73,6 +74,9 @@ impl Status {
     }
 }
 
+/// Whether an error was printed. A command may go on past one, but must not then end as if all were well.
+static COMPLAINED: AtomicBool = AtomicBool::new(false);
+
 pub fn main() -> ExitCode {
     let out = &mut io::BufWriter::new(io::stdout());
     let status = match Command::parse() {
@@ -90,12 +94,12 @@ pub fn main() -> ExitCode {
         Command::Toolchains(args) => toolchains::run(&args, out),
     };
     let flushed = out.flush();
-    ExitCode::from(
-        status.and_then(|status| Ok(flushed.map(|()| status)?)).unwrap_or_else(|error| complain(&error)) as u8
-    )
+    let status = status.and_then(|status| Ok(flushed.map(|()| status)?)).unwrap_or_else(|error| complain(&error));
+    ExitCode::from(if COMPLAINED.load(Ordering::Relaxed) { Status::Incomplete } else { status } as u8)
 }
 
 fn complain(error: &anyhow::Error) -> Status {
+    COMPLAINED.store(true, Ordering::Relaxed);
     // A reader such as `head` that has seen enough.
     if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
         eprintln!("error: {}", format!("{error:#}").trim_end());

@@ -9,7 +9,7 @@ mod out;
 mod probe;
 mod record;
 
-pub use folder::Folder;
+pub use folder::{Folder, read_small_file};
 pub use identity::{CheckName, Feature, Trigger, Triggered};
 pub use out::Out;
 pub use record::{Finding, Outcome, Record, Status};
