@@ -8,11 +8,12 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use rayon::prelude::*;
 
+use super::health::ensure_still_works;
 use super::triage::{Explanation, Hit, Sessions, Triage};
 use super::{Campaign, Shard, Summary, Tally};
 use crate::checks::{Check, entropy};
 use crate::findings::Triggered;
-use crate::judge::Kind;
+use crate::judge::{Kind, Verdict};
 use crate::toolchain::{Patience, Toolchain};
 
 /// Shards take turns in runs of this many cases, which every batch size divides.
@@ -35,6 +36,7 @@ pub trait AnyLane {
 
 pub struct Lane<C: Check> {
     triage: Triage<C>,
+    toolchain: Toolchain,
     /// Those that no thread is using.
     idle: Mutex<Vec<Sessions<C>>>,
     /// The number of cases that were handed out.
@@ -53,8 +55,14 @@ impl Shard {
 impl<C: Check> Lane<C> {
     pub fn open(campaign: &Campaign, toolchain: &Toolchain) -> Result<Self> {
         let (triage, sessions) = Triage::<C>::open(toolchain, campaign.options)?;
-        let mut lane =
-            Self { triage, idle: Mutex::new(vec![sessions]), next: 0, lead: Duration::ZERO, tally: Tally::default() };
+        let mut lane = Self {
+            triage,
+            toolchain: toolchain.clone(),
+            idle: Mutex::new(vec![sessions]),
+            next: 0,
+            lead: Duration::ZERO,
+            tally: Tally::default(),
+        };
         let returned = lane.triage.bugs.iter().enumerate().filter(|(_, bug)| !bug.known);
         lane.count(campaign, returned.map(|(index, bug)| (index, bug.finding.record.kind)).collect())?;
         Ok(lane)
@@ -99,6 +107,9 @@ impl<C: Check> Lane<C> {
         let cases: Vec<C::Case> = range.map(draw).collect();
         let mut sessions = self.borrow_sessions();
         let verdicts = self.triage.check.judge(&mut sessions.own, &cases)?;
+        if verdicts.iter().all(|judged| judged.verdict != Verdict::Agree) {
+            ensure_still_works::<C>(&self.toolchain, &options.setup)?;
+        }
         let mut hits = Vec::new();
         for (case, judged) in cases.into_iter().zip(verdicts) {
             tally.count(&judged, C::instructions(&case));
@@ -147,7 +158,11 @@ impl<C: Check> AnyLane for Lane<C> {
         // This may overrun the time, as a hit that is dropped could be a lost bug.
         let mut sessions = self.borrow_sessions();
         while !queue.is_empty() && !campaign.is_interrupted() {
+            let bugs = self.triage.bugs.len();
             let explained = self.triage.adopt(&mut sessions, &mut queue)?;
+            if self.triage.bugs[bugs..].iter().any(|bug| matches!(bug.finding.record.kind, Kind::Crash | Kind::Hang)) {
+                ensure_still_works::<C>(&self.toolchain, &campaign.options.setup)?;
+            }
             self.count(campaign, explained)?;
         }
         self.return_sessions(sessions);

@@ -5,6 +5,7 @@
 //! the same findings however many jobs there are.
 
 pub mod fuzz;
+mod health;
 mod lane;
 pub mod releases;
 pub mod replay;
@@ -84,6 +85,7 @@ pub fn run(options: &Options, observer: &dyn Observer, interrupted: &AtomicBool)
     let campaign = Campaign { options, observer, interrupted, started: Instant::now() };
     let findings = options.out.folder(false).0;
     std::fs::create_dir_all(&findings).with_context(|| format!("cannot create {}", findings.display()))?;
+    options.out.sweep();
     // A compiler dies with the thread that started it, so all of this happens on threads that last.
     rayon::ThreadPoolBuilder::new().num_threads(options.jobs).build()?.install(|| {
         let mut summary = Summary { seed: options.seed, ..Summary::default() };
