@@ -1,6 +1,7 @@
 //! Runs one compiler process so that nothing it does can stop a campaign or outlive it.
 //!
-//! Input and output go through unnamed temporary files, which vanish however we end.
+//! Input and output go through files in memory, which vanish however we end. On a disk that filled up, a compiler's
+//! failure to write would look like a bug of its own.
 
 use std::fs::File;
 use std::io::{Read, Seek, Write};
@@ -9,12 +10,18 @@ use std::process::{Child, Command, ExitStatus};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use itertools::Itertools;
+use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process_group, set_parent_process_death_signal, setrlimit};
 
 use super::watchdog;
 
 /// A compiler that writes more than this, beyond ten times its input, is stopped.
 const OUTPUT_LIMIT: u64 = 128 << 20;
+
+/// A sanitizer exits with 1, as a compiler does that refuses its input, or goes on. These make its report a crash. Leaks
+/// are no findings, and symbolising can take longer than a compiler is given.
+const SANITIZER_OPTIONS: &str = "abort_on_error=1:halt_on_error=1:detect_leaks=0:symbolize=0";
 
 /// How a compiler failed to answer, with what it said.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -33,7 +40,7 @@ pub struct Output {
     pub stderr: String,
 }
 
-/// Runs `command` on `input`. The outer error is ours, such as a full disk; the inner one is the compiler's.
+/// Runs `command` on `input`. The outer error is ours, such as a missing program; the inner one is the compiler's.
 pub fn run(command: &mut Command, input: &[u8], limit: Duration) -> Result<Result<Output, Death>> {
     let [mut stdin, mut stdout, mut stderr] = [scratch_file()?, scratch_file()?, scratch_file()?];
     stdin.write_all(input).and_then(|()| stdin.rewind()).context("cannot write a temporary file")?;
@@ -46,9 +53,6 @@ pub fn run(command: &mut Command, input: &[u8], limit: Duration) -> Result<Resul
         return Ok(Err(Death::Hang(reason)));
     }
     let stderr = read_back(&mut stderr)?;
-    if !status.success() && stderr.contains("No space left on device") {
-        bail!("no space left on the disk that holds {}", std::env::temp_dir().display());
-    }
     Ok(match status.code() {
         Some(code @ (0 | 1)) => Ok(Output { success: code == 0, stdout: read_back(&mut stdout)?, stderr }),
         // A shell wrapper's way to say that the compiler behind it is gone.
@@ -57,19 +61,28 @@ pub fn run(command: &mut Command, input: &[u8], limit: Duration) -> Result<Resul
     })
 }
 
-/// Describes a crash by its status and the start of what was printed.
+/// Describes a crash by its status, the start of what was printed, and the assertion that failed.
 pub(super) fn crash(status: ExitStatus, stderr: &str) -> Death {
     if status.signal() == Some(Signal::XFSZ.as_raw()) {
         return Death::Crash(format!("wrote more than {} MiB", OUTPUT_LIMIT >> 20));
     }
-    let said: Vec<String> = stderr.lines().take(40).map(|line| line.chars().take(300).collect()).collect();
-    Death::Crash(format!("{status}\n{}", said.join("\n")).trim_end().to_owned())
+    // An assertion's text comes after a path and a signature, which can be long.
+    let excerpt = |(number, line): (usize, &str)| {
+        let is_assertion = line.contains("Assertion `") || line.starts_with("UNREACHABLE executed");
+        (is_assertion || number < 40)
+            .then(|| String::from_iter(line.chars().take(if is_assertion { 4000 } else { 300 })))
+    };
+    let said = stderr.lines().enumerate().filter_map(excerpt).take(44).join("\n");
+    Death::Crash(format!("{status}\n{said}").trim_end().to_owned())
 }
 
 /// Starts a process in a group of its own, out of the reach of Ctrl-C, that dies with the calling thread.
 pub(super) fn spawn(command: &mut Command, output_limit: u64) -> Result<Child> {
     // Symbolising a stack takes five times as long as the rest of a crash.
     command.env("LLVM_DISABLE_SYMBOLIZATION", "1").process_group(0);
+    for variable in ["ASAN_OPTIONS", "UBSAN_OPTIONS", "MSAN_OPTIONS"] {
+        command.env(variable, format!("{}:{SANITIZER_OPTIONS}", std::env::var(variable).unwrap_or_default()));
+    }
     let limit = |amount: u64| Rlimit { current: Some(amount), maximum: Some(amount) };
     // SAFETY: the closure makes system calls only, which is allowed between fork and exec.
     unsafe {
@@ -91,7 +104,7 @@ pub(super) fn kill_group(child: &Child) {
 }
 
 pub(super) fn scratch_file() -> Result<File> {
-    tempfile::tempfile().with_context(|| format!("cannot create a file in {}", std::env::temp_dir().display()))
+    memfd_create("asfuzz", MemfdFlags::CLOEXEC).map(File::from).context("cannot create a file in memory")
 }
 
 pub(super) fn read_back(file: &mut File) -> Result<String> {
