@@ -1,25 +1,12 @@
-//! `asfuzz run` on real compilers, and on real ones behind wrappers that inject a fault.
+//! `asfuzz run` on real compilers.
 
 mod common;
 
 use std::process::Command;
 
-use common::{Ran, Scratch, llvm};
+use common::faults::{SKIP_THE_PASS, wrapped_opt};
+use common::{Scratch, ids, llvm};
 use itertools::Itertools;
-
-fn ids(ran: &Ran, known: bool) -> Vec<String> {
-    ran.findings().iter().filter(|it| it["known"] == known).map(|it| it["id"].as_str().unwrap().to_owned()).collect()
-}
-
-/// A build folder whose `opt` runs `body`, in which `$real` is the real one and `$input` holds standard input.
-fn wrapped_opt(scratch: &Scratch, body: &str) -> Option<()> {
-    let real = llvm(22)?.opt.unwrap();
-    let start = format!("real='{}'\n[[ $1 == --version ]] && exec $real --version\ninput=$(cat)", real.display());
-    scratch.script("build/bin/opt", &format!("{start}\n{body}\nexec $real \"$@\" <<<\"$input\""));
-    Some(())
-}
-
-const SKIP_THE_PASS: &str = r#"set -- "${@/infer-address-spaces/verify}""#;
 
 #[test]
 fn a_short_run_on_22_saves_a_small_case_that_breaks_the_stock_opt() {
@@ -154,62 +141,6 @@ fn a_catalogued_bug_that_the_baseline_lacks_is_new() {
 }
 
 #[test]
-fn a_crash_is_a_finding_and_the_campaign_goes_on() {
-    let scratch = Scratch::new();
-    let Some(()) = wrapped_opt(&scratch, "[[ $* == *infer-address* && $input == *' = atomicrmw '* ]] && kill -SEGV $$")
-    else {
-        return;
-    };
-    let ran = scratch.asfuzz("run --llvm build --only infer --target amdgcn --cases 60 --seed 10 --json");
-    assert_eq!((ran.status, &ran.json()["checks"]["infer"]["cases"]), (1, &60.into()));
-    assert!(ids(&ran, false).iter().all(|id| id.starts_with("infer.crash.")), "{}", ran.stdout);
-}
-
-#[test]
-fn hangs_floods_and_runaway_memory_are_failures_of_the_function_at_fault() {
-    let module =
-        "target triple = \"amdgcn\"\ndefine void @fine() { ret void }\ndefine void @bad() { fence release\nret void }";
-    let faults = [
-        ("sleep 1000", "hang", "did not finish"),
-        ("exec tail /dev/zero", "hang", "memory"),
-        ("exec yes", "crash", "wrote more"),
-    ];
-    std::thread::scope(|scope| {
-        for (fault, kind, said) in faults {
-            scope.spawn(move || {
-                let scratch = Scratch::new();
-                let Some(()) =
-                    wrapped_opt(&scratch, &format!("[[ $* == *infer-address* && $input == *fence* ]] && {fault}"))
-                else {
-                    return;
-                };
-                scratch.write("a.ll", module);
-                let ran = scratch.asfuzz("check a.ll --llvm build --json");
-                let [finding] = &ran.findings()[..] else { panic!("{}", ran.stdout) };
-                assert!(finding["kind"] == kind && finding["title"].as_str().unwrap().contains("@bad"), "{finding}");
-                assert!(finding["actual"].as_str().unwrap().contains(said), "{finding}");
-            });
-        }
-    });
-}
-
-#[test]
-fn a_toolchain_that_cannot_work_is_an_error_not_a_flood_of_findings() {
-    for (fault, reason) in [("kill -ABRT $$", "fails on an empty function"), ("echo rubbish; exit", "cannot be read")] {
-        let scratch = Scratch::new();
-        let Some(()) = wrapped_opt(&scratch, fault) else { return };
-        let ran = scratch.asfuzz("run --llvm build --cases 10");
-        assert!(ran.status == 2 && ran.stderr.contains(reason), "{}", ran.stderr);
-    }
-    let ran = Scratch::new().asfuzz("run --llvm 22 --only infer --passes no-such-pass --cases 10");
-    assert!(ran.status == 2 && ran.stderr.contains("no-such-pass"), "{}", ran.stderr);
-    if llvm(19).is_some() {
-        let ran = Scratch::new().asfuzz("run --llvm 19 --only infer --target spirv64 --cases 10");
-        assert!(ran.status == 2 && ran.stderr.contains("lacks the target"), "{}", ran.stderr);
-    }
-}
-
-#[test]
 fn instcombine_makes_invalid_ir_from_mixed_spaces_on_22() {
     let Some(_) = llvm(22) else { return };
     let ran = Scratch::new()
@@ -218,22 +149,6 @@ fn instcombine_makes_invalid_ir_from_mixed_spaces_on_22() {
         it["kind"] == "invalid-ir" && it["actual"].as_str().unwrap().contains("Invalid bitcast")
     };
     assert!(ran.findings().iter().any(is_it), "{}", ran.stdout);
-}
-
-#[test]
-fn an_interrupt_ends_the_run_with_a_summary() {
-    use std::io::{BufRead, BufReader};
-    use std::process::Stdio;
-    let Some(_) = llvm(22) else { return };
-    let scratch = Scratch::new();
-    let mut command = scratch.command("run --llvm 22 --only infer --no-known --time 10m");
-    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    let mut progress = BufReader::new(child.stderr.take().unwrap()).lines();
-    assert!(progress.any(|line| line.unwrap().contains("found infer.invalid-ir")));
-    rustix::process::kill_process(rustix::process::Pid::from_child(&child), rustix::process::Signal::INT).unwrap();
-    let output = child.wait_with_output().unwrap();
-    assert_eq!(output.status.code(), Some(1));
-    assert!(String::from_utf8_lossy(&output.stdout).contains("New findings"));
 }
 
 #[test]

@@ -4,6 +4,8 @@ pub mod clang;
 
 pub mod cases;
 
+pub mod faults;
+
 use std::fs;
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
@@ -53,6 +55,11 @@ impl Ran {
     pub fn findings(&self) -> Vec<serde_json::Value> {
         self.json()["findings"].as_array().unwrap().clone()
     }
+}
+
+/// The ids of the known findings of a run, or of the new ones.
+pub fn ids(ran: &Ran, known: bool) -> Vec<String> {
+    ran.findings().iter().filter(|it| it["known"] == known).map(|it| it["id"].as_str().unwrap().to_owned()).collect()
 }
 
 pub fn finish(command: &mut Command, stdin: &[u8]) -> Ran {

@@ -1,0 +1,13 @@
+//! Real compilers behind wrappers that inject a fault.
+
+use super::{Scratch, llvm};
+
+pub const SKIP_THE_PASS: &str = r#"set -- "${@/infer-address-spaces/verify}""#;
+
+/// A build folder whose `opt` runs `body`, in which `$real` is the real one and `$input` holds standard input.
+pub fn wrapped_opt(scratch: &Scratch, body: &str) -> Option<()> {
+    let real = llvm(22)?.opt.unwrap();
+    let start = format!("real='{}'\n[[ $1 == --version ]] && exec $real --version\ninput=$(cat)", real.display());
+    scratch.script("build/bin/opt", &format!("{start}\n{body}\nexec $real \"$@\" <<<\"$input\""));
+    Some(())
+}
