@@ -1,6 +1,9 @@
 //! asfuzz finds address-space bugs in clang and LLVM. It asks the same question of an independent
 //! [`model`] and of a real compiler, and turns each disagreement into a small test.
 //!
+//! The model can be used by itself, with no LLVM installed. See the examples in [`model`] and
+//! [`model::superset::Relation`].
+//!
 //! A module imports only from those listed above it.
 
 pub mod ir;

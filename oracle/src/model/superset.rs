@@ -87,6 +87,17 @@ const fn language(
 }
 
 /// The relation on one target in one release.
+///
+/// ```
+/// use asfuzz::model::superset::Relation;
+/// use asfuzz::source::{Space, Triple};
+///
+/// let amdgpu = |release| Relation { triple: Triple::Amdgcn, release };
+/// let lds = Space::Numbered(3);
+/// assert_eq!(amdgpu(22).why(Space::Default, lds).map(|rule| rule.name), Some("amdgpu-flat"));
+/// assert!(!amdgpu(22).contains(lds, Space::Default));
+/// assert!(!amdgpu(19).contains(Space::Default, lds));
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Relation {
     pub triple: Triple,
