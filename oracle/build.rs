@@ -3,4 +3,6 @@
 fn main() {
     println!("cargo::rerun-if-changed=targets");
     println!("cargo::rerun-if-changed=regressions");
+    // `cargo fuzz` sets it.
+    println!("cargo::rustc-check-cfg=cfg(fuzzing)");
 }

@@ -6,3 +6,6 @@ use asfuzz::checks::infer::Infer;
 static TARGET: FuzzTarget<Infer> = FuzzTarget::new();
 
 libfuzzer_sys::fuzz_target!(init: TARGET.start(), |input: Input<Infer>| TARGET.run(&input));
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+    asfuzz_fuzz::mutate(data, size, max_size, seed)
+});

@@ -51,6 +51,24 @@ pub fn select(wanted: Option<&str>) -> Result<Toolchain> {
     found.with_context(|| format!("found no LLVM {release}: run scripts/install-llvm {release}, or give its folder"))
 }
 
+/// As [`select`], for a libLLVM to load into this process; `wanted` may also be that file. No program is started, so the
+/// release is the one in the file's name.
+pub fn select_in_process(wanted: Option<&str>) -> Result<Toolchain> {
+    let number = wanted.and_then(|wanted| wanted.parse::<Release>().ok());
+    let libraries = match wanted.filter(|_| number.is_none()).map(std::path::absolute).transpose()? {
+        None => program_folders().iter().flat_map(|folder| libraries_beside(folder)).collect(),
+        Some(path) if path.is_dir() => libraries_beside(&path.join("bin")),
+        Some(path) => Vec::from_iter(library_release(file_name(&path)).map(|release| (release, path))),
+    };
+    let fits = |release: Release| release >= OLDEST && number.is_none_or(|number| number == release);
+    let newest = libraries.into_iter().filter(|(release, _)| fits(*release)).min_by_key(|(it, _)| Reverse(*it));
+    let (release, library) = newest.with_context(|| {
+        format!("found no libLLVM for {}: give the path of its file", wanted.unwrap_or("any supported release"))
+    })?;
+    let (build, library) = (format!("libLLVM {release}"), Some(library));
+    Ok(Toolchain { release, build, clang: None, opt: None, library, in_process: true, startup: Duration::ZERO })
+}
+
 fn in_folder(path: &Path) -> Result<Toolchain> {
     let path = std::path::absolute(path)?;
     let mut candidates = if path.metadata()?.is_dir() {
@@ -69,6 +87,11 @@ fn in_folder(path: &Path) -> Result<Toolchain> {
 
 /// Candidates that are new enough, best first.
 fn installed() -> Vec<Candidate> {
+    let candidates = program_folders().into_iter().flat_map(|folder| candidates_in(&folder));
+    candidates.filter(|candidate| candidate.release >= OLDEST).sorted_by_key(Candidate::rank).collect()
+}
+
+fn program_folders() -> Vec<PathBuf> {
     let home = env::home_dir().unwrap_or_default();
     let data = env::var_os("XDG_DATA_HOME").map_or_else(|| home.join(".local/share"), PathBuf::from);
     let conda_roots = ["MAMBA_ROOT_PREFIX", "CONDA_ROOT"].into_iter().filter_map(env::var_os).map(PathBuf::from);
@@ -80,9 +103,7 @@ fn installed() -> Vec<Candidate> {
         .chain(conda_list.lines().map(PathBuf::from));
     let path = env::var_os("PATH").unwrap_or_default();
     let folders = env::split_paths(&path).chain(prefixes.map(|prefix| prefix.join("bin")));
-    let distinct = folders.filter(|folder| folder.is_absolute()).unique_by(|folder| folder.canonicalize().ok());
-    let candidates = distinct.flat_map(|folder| candidates_in(&folder));
-    candidates.filter(|candidate| candidate.release >= OLDEST).sorted_by_key(Candidate::rank).collect()
+    folders.filter(|folder| folder.is_absolute()).unique_by(|folder| folder.canonicalize().ok()).collect()
 }
 
 fn candidates_in(folder: &Path) -> Vec<Candidate> {
@@ -134,7 +155,8 @@ impl Candidate {
             beside.filter(|_| self.opt.is_none()).map(|(_, path)| path)
         };
         let library = program.and_then(linked_library).or_else(unlinked);
-        Ok(Toolchain { release, build, clang: self.clang.clone(), opt: self.opt.clone(), library, startup })
+        let (clang, opt) = (self.clang.clone(), self.opt.clone());
+        Ok(Toolchain { release, build, clang, opt, library, in_process: false, startup })
     }
 }
 

@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
+use super::in_process::InProcess;
 use super::opt::Opt;
 use super::process::Death;
 use super::worker::Worker;
@@ -110,6 +111,7 @@ impl Toolchain {
     /// An engine that starts nothing until it is used. A worker is made ready for `triples` once, not after each crash.
     pub fn engine(&self, kind: EngineKind, patience: Patience, triples: Vec<SmolStr>) -> Box<dyn Engine> {
         match kind {
+            EngineKind::Library if self.in_process => Box::new(InProcess(self.clone())),
             EngineKind::Library => Box::new(Worker::new(self.clone(), patience, triples)),
             EngineKind::Opt => Box::new(Opt { toolchain: self.clone(), patience }),
         }

@@ -6,6 +6,7 @@ pub mod batch;
 pub mod clang;
 mod discover;
 pub mod engine;
+mod in_process;
 mod libllvm;
 mod opt;
 pub mod process;
@@ -16,7 +17,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub use discover::{discover, select};
+pub use discover::{discover, select, select_in_process};
 
 use crate::model::Release;
 
@@ -30,6 +31,8 @@ pub struct Toolchain {
     pub opt: Option<PathBuf>,
     /// libLLVM, only if it is the code that `opt` runs or there is no `opt`.
     pub library: Option<PathBuf>,
+    /// libLLVM is loaded into this process, where nothing contains a crash or a hang.
+    pub in_process: bool,
     /// How long a program took to print its version: the scale of this build's speed.
     startup: Duration,
 }

@@ -1,0 +1,19 @@
+//! The mutator that the checks' targets share.
+//!
+//! Left alone, libFuzzer starts at four bytes and takes hours to reach a few hundred. A function needs that many, and a
+//! run of clang costs about the same for one probe as for hundreds.
+
+/// The most random bytes that one mutation adds.
+const LONGEST_TAIL: usize = 1024;
+
+/// Mutates as libFuzzer does, or now and then gives the input a random tail. Returns its new size.
+pub fn mutate(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {
+    let mut random = fastrand::Rng::with_seed(seed.into());
+    if size >= max_size || random.u8(..8) > 0 {
+        return libfuzzer_sys::fuzzer_mutate(data, size, max_size);
+    }
+    let start = random.usize(..=size);
+    let end = random.usize(start + 1..=max_size.min(start + LONGEST_TAIL));
+    random.fill(&mut data[start..end]);
+    end
+}

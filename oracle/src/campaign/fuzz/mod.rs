@@ -1,0 +1,155 @@
+//! A check as a libFuzzer target. It runs on past known bugs, and at a new one saves the finding and panics.
+//!
+//! An input always stands for the same cases, so nothing is steered: a known bug is recognised after it is hit. The
+//! exception is LLVM in process, which must not be given what is known to kill it.
+
+mod environment;
+mod screen;
+
+use std::collections::VecDeque;
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::{Context, Result};
+use arbitrary::{Arbitrary, Unstructured};
+
+use self::environment::Environment;
+use self::screen::Screened;
+use super::Options;
+use super::health::ensure_still_works;
+use super::triage::{Hit, Sessions, Triage};
+use crate::checks::Check;
+use crate::findings::Finding;
+use crate::judge::Verdict;
+use crate::report::draft_issue;
+
+/// After this many inputs in a row without one agreement, the toolchain is probed again.
+const SUSPICIOUS_INPUTS: u32 = 100;
+
+/// The bytes of one input. Its `Debug` form, which `cargo fuzz fmt` prints, is the program.
+pub struct Input<'a, C>(&'a [u8], PhantomData<C>);
+
+pub struct FuzzTarget<C: Check>(Mutex<Option<Running<C>>>);
+
+struct Running<C: Check> {
+    options: Options,
+    strict: bool,
+    triage: Triage<Screened<C>>,
+    sessions: Sessions<Screened<C>>,
+    inputs_since_agreement: u32,
+}
+
+impl<'a, C> Arbitrary<'a> for Input<'a, C> {
+    fn arbitrary(bytes: &mut Unstructured<'a>) -> arbitrary::Result<Self> {
+        Ok(Self(bytes.bytes(bytes.len())?, PhantomData))
+    }
+}
+
+impl<C: Check> fmt::Debug for Input<'_, C> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let check = or_exit(Running::<C>::open()).triage.check;
+        check.cases_from(self.0).iter().try_for_each(|case| writeln!(f, "{}", check.reproducer(case, None).text))
+    }
+}
+
+impl<C: Check> FuzzTarget<C> {
+    pub const fn new() -> Self {
+        Self(Mutex::new(None))
+    }
+
+    /// Starts the compiler, so that the first input is not taken for a slow one.
+    pub fn start(&self) {
+        let running = or_exit(Running::open());
+        let Options { toolchains, out, .. } = &running.options;
+        eprintln!("INFO: asfuzz: fuzzing {}; findings go to {}", toolchains[0].build, out.0.display());
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(running);
+    }
+
+    /// Panics at a new bug.
+    pub fn run(&self, input: &Input<C>) {
+        let mut state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let running = or_exit(state.as_mut().context("the fuzz target was not started"));
+        let Some(finding) = or_exit(running.first_new_bug(input.0)) else { return };
+        let (id, folder) = (&finding.record.id, running.options.out.folder(false));
+        // The report may quote a compiler's own token or assertion. libFuzzer goes by the first token, and ClusterFuzz by
+        // the last assertion.
+        eprintln!("\nDEDUP_TOKEN: {id}\n\n{}\nSaved in {}\n", draft_issue(&finding), folder.path_of(id).display());
+        panic!("assertion failed: FuzzerHash={} {}", hash_in_letters(id), finding.record.kind);
+    }
+}
+
+impl<C: Check> Default for FuzzTarget<C> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<C: Check> Running<C> {
+    fn open() -> Result<Self> {
+        let environment = Environment::read()?;
+        let mut options = environment.options()?;
+        let fatal = screen::take_fatal_bugs::<C>(&mut options);
+        let (mut triage, sessions) = Triage::<Screened<C>>::open(&options.toolchains[0], &options)?;
+        triage.check.triggers = fatal;
+        options.out.sweep();
+        Ok(Self { options, strict: environment.is_set("ASFUZZ_STRICT"), triage, sessions, inputs_since_agreement: 0 })
+    }
+
+    /// Saves every new bug that the input shows, and returns the first that is a reason to stop.
+    fn first_new_bug(&mut self, bytes: &[u8]) -> Result<Option<Finding>> {
+        let Self { options, strict, triage, sessions, inputs_since_agreement } = self;
+        let cases = triage.check.cases_from(bytes);
+        let verdicts = triage.check.judge(&mut sessions.own, &cases)?;
+        let agrees = verdicts.iter().any(|judged| judged.verdict == Verdict::Agree);
+        *inputs_since_agreement = if agrees { 0 } else { (*inputs_since_agreement + 1) % SUSPICIOUS_INPUTS };
+        let hits = cases
+            .into_iter()
+            .zip(verdicts)
+            .filter_map(|(case, judged)| Some(Hit::new(case, judged.verdict.into_failure()?)));
+        let explanation = triage.explain(sessions, hits.collect())?;
+        let (mut bugs, mut queue) = (explanation.old, VecDeque::from(explanation.unexplained));
+        if !queue.is_empty() || *inputs_since_agreement == SUSPICIOUS_INPUTS - 1 {
+            ensure_still_works::<C>(&options.toolchains[0], &options.setup)?;
+        }
+        while !queue.is_empty() {
+            bugs.extend(triage.adopt(sessions, &mut queue)?);
+        }
+        bugs.retain(|(bug, _)| !triage.bugs[*bug].known);
+        for (bug, kind) in &bugs {
+            triage.count(*bug, *kind, 0.0)?;
+        }
+        let mut new = bugs.iter().map(|(bug, _)| &triage.bugs[*bug].finding);
+        Ok(new.find(|finding| finding.record.contested.is_none() || *strict).cloned())
+    }
+}
+
+/// A toolchain that cannot be used is no bug of the compiler's, and must not look like a crash.
+fn or_exit<T>(result: Result<T>) -> T {
+    result.unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        crate::toolchain::process::exit_at_once(2)
+    })
+}
+
+/// ClusterFuzz ignores digits and cuts a line at 80 characters, so an id will not do. This is FNV-1a, which unlike the
+/// hashers of Rust and its crates stays the same from build to build.
+fn hash_in_letters(id: &str) -> String {
+    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    let hash = id.bytes().fold(0xcbf2_9ce4_8422_2325, step);
+    (0..16).map(|nibble| char::from(b'g' + (hash >> (4 * nibble) & 15) as u8)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+
+    #[test]
+    fn each_catalogued_bug_has_a_signature_of_its_own_without_digits() {
+        let hashes = crate::findings::catalogue::built_in().into_iter().map(|it| hash_in_letters(&it.record.id));
+        let hashes = hashes.collect_vec();
+        assert!(hashes.iter().all_unique() && hashes.concat().bytes().all(|byte| byte.is_ascii_lowercase()));
+    }
+}
