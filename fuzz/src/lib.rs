@@ -1,7 +1,7 @@
 //! The mutator that the checks' targets share.
 //!
-//! Left alone, libFuzzer starts at four bytes and takes hours to reach a few hundred. A function needs that many, and a
-//! run of clang costs about the same for one probe as for hundreds.
+//! Left alone, libFuzzer starts at four bytes and lengthens its inputs slowly. A function needs a few hundred, and a
+//! run of clang for a single probe is nearly all start-up.
 
 /// The most random bytes that one mutation adds.
 const LONGEST_TAIL: usize = 1024;
