@@ -12,7 +12,7 @@ use crate::generate::source::Dialect;
 use crate::judge::{Judged, Kind, Verdict, diagnostics};
 use crate::model::Release;
 use crate::model::construct::Open;
-use crate::source::{Expect, LitTest, Mode, Snippet, Triple};
+use crate::source::{Expect, LitTest, Mode, Snippet, Triple, suffix};
 use crate::toolchain::clang::Clang;
 use crate::toolchain::{Patience, Toolchain};
 
@@ -90,7 +90,7 @@ pub fn in_groups<C, K: Hash + Eq, Q>(
     let mut groups: FxHashMap<K, (Vec<usize>, Vec<Q>)> = FxHashMap::default();
     for (index, case) in cases.iter().enumerate() {
         // A case alone reads as its reproducer does, and so does what clang says of it.
-        match write(case, &if cases.len() == 1 { String::new() } else { index.to_string() }) {
+        match write(case, &if cases.len() == 1 { String::new() } else { suffix(index) }) {
             Ok(question) => groups.entry(key(index, case)).or_default().extend([(index, question)]),
             Err(reason) => verdicts[index] = Verdict::Undecided(reason.into()).into(),
         }

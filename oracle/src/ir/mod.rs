@@ -170,20 +170,14 @@ impl Function {
     }
 
     /// The names of the variables and functions that are operands, those inside constants included.
-    pub fn globals(&self) -> Vec<&SmolStr> {
+    pub fn globals(&self) -> impl Iterator<Item = &SmolStr> {
         let mut names = Vec::new();
         for inst in self.insts() {
             inst.visit_operands(&mut |it| {
                 names.extend(if let Value::Global(name) = &it.value { Some(name) } else { None })
             });
         }
-        names
-    }
-
-    /// The names of all that it calls or has as an operand.
-    pub fn symbols(&self) -> impl Iterator<Item = &str> {
-        let callees = self.insts().filter_map(|inst| Some(inst.call()?.name()));
-        callees.chain(self.globals().into_iter().map(SmolStr::as_str))
+        names.into_iter()
     }
 
     /// The origin of each local, by number.

@@ -52,7 +52,7 @@ impl Judge {
                 else {
                     return undecided("clang did not emit the function");
                 };
-                let mut judged = match emitted.fault(definition) {
+                let mut judged = match emitted.faults.get(question.name) {
                     Some(fault) => invalid(fault.clone()).into(),
                     None => start.judge(definition, question.meaning),
                 };
@@ -151,7 +151,7 @@ impl Start {
         }
         if function.insts().any(|inst| inst.call().is_some_and(|call| !call.name().starts_with("llvm."))) {
             return undecided("the function calls another");
-        } else if function.globals().into_iter().any(|name| self.constructed.contains(name)) {
+        } else if function.globals().any(|name| self.constructed.contains(name)) {
             return undecided("a variable is initialised at run time");
         }
         let before = Program { function: reference, symbols: &module.symbols };

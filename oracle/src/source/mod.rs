@@ -19,7 +19,7 @@ pub use builtin::{Argument, Builtin, Data, Library, Scalar};
 pub use call::{Call, Callee, Context, MAX_CANDIDATES, OverloadSet, Passing, Resolution, Shown};
 pub use ir_test::IrTest;
 pub use mode::{Language, Mode, Triple};
-pub use print::{FUNCTION, Parameter, Yield};
+pub use print::{FUNCTION, Parameter, Yield, function_of, suffix};
 pub use probe::{Construct, Operand, Probe};
 pub use run_line::{run_flags, without_actions};
 pub use snippet::{Expect, Line, LitTest, Notes, Snippet};

@@ -10,6 +10,17 @@ use super::{Construct, Expect, Language, Object, Operand, Probe, Shape, Snippet,
 /// How the name of each probe's function starts.
 pub const FUNCTION: &str = "test";
 
+/// What the names of probe number `index` of a batch end in.
+pub fn suffix(index: usize) -> String {
+    format!("_{index}_")
+}
+
+/// The function of the probe whose [`suffix`] is in a symbol, mangled or not.
+pub fn function_of(symbol: &str) -> Option<String> {
+    let index = symbol.rsplit_once('_')?.0.split('_').find_map(|part| part.parse().ok())?;
+    Some(format!("{FUNCTION}{}", suffix(index)))
+}
+
 /// A batch's one module must hold no call that the machine would have to follow.
 const INLINE: &str = "__attribute__((always_inline)) ";
 

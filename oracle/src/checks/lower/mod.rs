@@ -16,7 +16,7 @@ use crate::judge::lowering::{Judge, Question};
 use crate::judge::{Failure, Judged, Verdict};
 use crate::model::construct::Open;
 use crate::model::meaning::{lowerable, meaning};
-use crate::source::{FUNCTION, IrTest, Language, Probe};
+use crate::source::{Construct, FUNCTION, IrTest, Language, Probe};
 use crate::toolchain::{Patience, Toolchain};
 
 const BATCH: u64 = 4096;
@@ -74,9 +74,10 @@ impl Check for Lower {
     fn judge(&self, patience: &mut Patience, cases: &[Probe]) -> Result<Vec<Judged>> {
         frontend::in_groups(
             cases,
-            |_, probe| probe.mode,
+            // Two functions with one name fail their whole module, which is then emitted again.
+            |_, probe| (probe.mode, probe.construct == Construct::Overloads),
             |probe, suffix| self.test(probe, suffix),
-            |mode, tests| self.judge_tests(&mode.flags(), tests, *patience),
+            |(mode, _), tests| self.judge_tests(&mode.flags(), tests, *patience),
         )
     }
 

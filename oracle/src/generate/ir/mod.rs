@@ -125,8 +125,9 @@ impl IrCase {
 
     /// A module of this function alone.
     pub fn text(&self) -> String {
-        let is_taken =
-            self.config.symbols.variables.contains_key("f") || self.function.symbols().any(|name| name == "f");
+        let is_taken = self.config.symbols.variables.contains_key("f")
+            || self.function.globals().any(|name| name == "f")
+            || self.function.insts().any(|inst| inst.call().is_some_and(|call| call.name() == "f"));
         let name = if is_taken { "asfuzz.f" } else { "f" };
         print_module(self.config.platform.header(), &[(name, &self.function, &self.config.symbols)])
     }

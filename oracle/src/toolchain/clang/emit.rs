@@ -13,7 +13,7 @@ use smol_str::SmolStr;
 
 use super::{Answer, Clang, Unit, errors, split};
 use crate::ir::{self, Block, Definition, Function, Inst, Module, Op, Symbols, Type, Value, Variable};
-use crate::source::{FUNCTION, IrTest, Snippet};
+use crate::source::{IrTest, Snippet, function_of};
 use crate::toolchain::Patience;
 use crate::toolchain::process::Death;
 
@@ -21,14 +21,16 @@ use crate::toolchain::process::Death;
 pub struct Emitted {
     pub text: String,
     pub module: Module,
-    /// The functions and variables that our verifier refuses, and why.
-    faults: FxHashMap<SmolStr, String>,
+    /// The functions and variables that our verifier refuses, if each belongs to one probe.
+    broken: FxHashSet<SmolStr>,
+    /// Why, by the name of that probe's function.
+    pub faults: FxHashMap<String, String>,
 }
 
 /// What became of a snippet.
 #[derive(Clone, Debug)]
 pub enum Lowered {
-    /// A module that holds its definitions. All that is invalid in it is the [`Emitted::fault`] of some probe.
+    /// A module that holds its definitions. All that is invalid in it is among its `faults`.
     Module(Rc<Emitted>),
     /// By Sema.
     Refused,
@@ -55,11 +57,6 @@ fn broken_rule(function: &Function, symbols: &Symbols) -> Option<String> {
     Some(format!("{rule}\n  {}", function.show(inst)))
 }
 
-/// A probe's function, and what it calls or takes the address of.
-fn parts(probe: &Definition) -> impl Iterator<Item = &str> {
-    [&*probe.name].into_iter().chain(probe.function.iter().flat_map(Function::symbols))
-}
-
 impl Emitted {
     fn parse(text: String) -> Option<Self> {
         let module = ir::parse(&text).ok()?;
@@ -69,28 +66,34 @@ impl Emitted {
             let returns = value.ty.clone();
             let block = Block { insts: vec![Inst::new(Type::Void, Op::Ret, vec![value])], ..Block::default() };
             broken_rule(&Function { returns, blocks: vec![block], ..Function::default() }, &module.symbols)?;
-            Some((name.clone(), format!("the initialiser of @{name} is not valid")))
+            Some((name.clone(), function_of(name)?, format!("the initialiser of @{name} is not valid")))
         };
-        let of_function =
-            |it: &Definition| Some((it.name.clone(), broken_rule(it.function.as_ref().ok()?, &module.symbols)?));
-        let functions = module.definitions.iter().filter_map(of_function);
-        let faults = module.symbols.variables.iter().filter_map(of_variable).chain(functions).collect();
-        Some(Self { faults, module, text })
+        let of_function = |Definition { name, function, .. }: &Definition| {
+            let function = function.as_ref().ok()?;
+            let fault = broken_rule(function, &module.symbols)?;
+            // A constructor belongs to the probe whose variable it sets.
+            Some((
+                name.clone(),
+                [name].into_iter().chain(function.globals()).find_map(|name| function_of(name))?,
+                fault,
+            ))
+        };
+        let found = module
+            .symbols
+            .variables
+            .iter()
+            .filter_map(of_variable)
+            .chain(module.definitions.iter().filter_map(of_function));
+        let (broken, faults) = found.map(|(name, probe, fault)| (name, (probe, fault))).unzip();
+        Some(Self { broken, faults, module, text })
     }
 
-    /// Why a probe's function, or something that it names, is not valid.
-    pub fn fault(&self, probe: &Definition) -> Option<&String> {
-        parts(probe).find_map(|name| self.faults.get(name))
-    }
-
-    /// The text without what our verifier refuses and can lay at some probe's door.
+    /// The text without what our verifier refuses and can lay at one probe's door.
     fn without_broken_probes(&self) -> String {
-        let probes = self.module.definitions.iter().filter(|it| it.name.starts_with(FUNCTION));
-        let blamed: FxHashSet<&str> = probes.flat_map(parts).filter(|name| self.faults.contains_key(*name)).collect();
-        let text = self.module.hollow(&self.text, |index| !blamed.contains(&*self.module.definitions[index].name));
+        let text = self.module.hollow(&self.text, |index| !self.broken.contains(&self.module.definitions[index].name));
         let declared = |line: &str| {
             let name = line.strip_prefix('@')?.split_once(" = ")?.0;
-            let space = self.module.symbols.variables.get(name).filter(|_| blamed.contains(name))?.space;
+            let space = self.module.symbols.variables.get(name).filter(|_| self.broken.contains(name))?.space;
             Some(format!("@{name} = external addrspace({space}) global i8\n"))
         };
         text.split_inclusive('\n').map(|line| declared(line).map_or(Cow::Borrowed(line), Cow::Owned)).collect()
