@@ -103,12 +103,12 @@ impl Memory {
         self.0.get(&(address / CHUNK)).map(|chunk| chunk.last_writer)
     }
 
-    /// The addresses of the chunks' bytes at which the two memories differ, in no particular order.
-    pub fn differences<'m>(&'m self, other: &'m Self) -> impl Iterator<Item = u64> + 'm {
+    /// The addresses of the chunks that the two memories do not have alike, in no particular order.
+    pub fn unlike<'m>(&'m self, other: &'m Self) -> impl Iterator<Item = u64> + 'm {
         let differs = |(key, chunk): &(&u64, &Chunk)| other.0.get(key).is_none_or(|theirs| theirs.bytes != chunk.bytes);
         let ours = self.0.iter().filter(differs).map(|(key, _)| key);
         let keys = ours.chain(other.0.keys().filter(|key| !self.0.contains_key(key)));
-        keys.flat_map(|key| key * CHUNK..=key * CHUNK + (CHUNK - 1)).filter(|at| self.get(*at) != other.get(*at))
+        keys.flat_map(|key| key * CHUNK..=key * CHUNK + (CHUNK - 1))
     }
 }
 

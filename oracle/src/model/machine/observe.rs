@@ -174,8 +174,11 @@ impl World<'_> {
             return Ok(Some(Difference::Returned));
         }
         let mut wrong = None;
-        for address in before.written.differences(&after.written) {
-            if !self.byte_refines(before, after, address)? {
+        let in_frame = |at: &u64| before.allocas.iter().chain(&after.allocas).any(|object| object.holds(*at, 1));
+        for address in before.written.unlike(&after.written).filter(|at| !in_frame(at)) {
+            if before.written.get(address) != after.written.get(address)
+                && !self.byte_refines(before, after, address)?
+            {
                 wrong = Some(wrong.unwrap_or(address).min(address));
             }
         }
@@ -193,9 +196,7 @@ impl World<'_> {
     }
 
     fn byte_refines(&self, before: &Run, after: &Run, address: u64) -> Flow<bool> {
-        let in_frame = |run: &Run| run.allocas.iter().any(|object| object.holds(address, 1));
         match [before, after].map(|run| self.final_byte(run, address)) {
-            _ if in_frame(before) || in_frame(after) => Ok(true),
             [Some(old), Some(new)] => refines(&[old], &[new]),
             // A byte that nothing read can have been anything else.
             [Some(old), None] => Ok(!old.is_defined()),
