@@ -26,6 +26,12 @@ fn every_entry_is_decided_and_named_by_its_trigger() {
 }
 
 #[test]
+fn the_list_of_bugs_is_up_to_date() {
+    let ran = common::finish(Command::new(common::repository().join("scripts/list-bugs")).arg("--check"), b"");
+    assert_eq!(ran.status, 0, "{}", ran.stderr);
+}
+
+#[test]
 fn replay_finds_each_release_as_recorded() {
     for toolchain in every_llvm() {
         let ran = Scratch::new().asfuzz(&format!("replay --llvm {} --strict --json", toolchain.release));
