@@ -11,8 +11,6 @@ use common::faults::{SKIP_THE_PASS, wrapped_opt};
 use common::{Ran, Scratch, llvm};
 use itertools::Itertools;
 
-const CHECKS: [&str; 4] = ["infer", "superset", "overload", "lower"];
-
 /// Runs `cargo fuzz`, with findings going to the scratch folder.
 fn cargo_fuzz(scratch: &Scratch, variables: &[(&str, &str)], subcommand: &str, arguments: &[&str]) -> Ran {
     let mut cargo = Command::new("cargo");
@@ -43,8 +41,9 @@ fn stopped_at(scratch: &Scratch, ran: &Ran) -> Finding {
 
 #[test]
 #[ignore = "needs cargo-fuzz"]
-fn each_target_runs_past_the_known_bugs_that_it_would_stop_at() {
-    for (release, target) in ["22", "23"].into_iter().cartesian_product(CHECKS) {
+fn targets_run_past_the_known_bugs_that_they_would_stop_at() {
+    // Those of `overload` are too rare to wait for.
+    for (release, target) in ["22", "23"].into_iter().cartesian_product(["infer", "superset", "lower"]) {
         let Some(_) = llvm(release.parse().unwrap()) else { continue };
         let (scratch, variables) = (Scratch::new(), [("ASFUZZ_LLVM", release), ("ASFUZZ_NO_KNOWN", "1")]);
         stopped_at(&scratch, &fuzz(&scratch, &variables, target, &["-runs=2000"]));
