@@ -37,12 +37,7 @@ impl Check for Overload {
     }
 
     fn cases_from(&self, bytes: &[u8]) -> Vec<Call> {
-        let mut calls = self.0.cases_from(bytes, Dialect::context, Dialect::call);
-        // Each of these takes a process of its own, and hundreds would make the input take seconds.
-        if calls.first().is_some_and(|call| call.context.shown == Shown::BestFirst) {
-            calls.truncate(2);
-        }
-        calls
+        self.0.cases_from(bytes, Dialect::context, Dialect::call)
     }
 
     fn judge(&self, patience: &mut Patience, cases: &[Call]) -> Result<Vec<Judged>> {
