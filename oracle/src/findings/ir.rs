@@ -31,6 +31,7 @@ enum Trait {
     Lifetime,
     CompileTimeQuery,
     Hint,
+    AtomicIntrinsic,
     TargetIntrinsic,
     Assume,
     UnreachableCode,
@@ -42,6 +43,7 @@ enum Trait {
     RoundTrip,
     IntegerConstant,
     NestedConstant,
+    NarrowMask,
     Ptrmask,
     SignedCompare,
     Samesign,
@@ -208,7 +210,10 @@ impl<'a> Survey<'a> {
         use Trait::*;
         let is_bulk = call.intrinsic.is_some_and(Intrinsic::is_bulk_memory);
         let kind = match call.intrinsic {
-            Some(Intrinsic::PtrMask) => only_if(true, Ptrmask),
+            Some(Intrinsic::PtrMask) => {
+                let index_bits = inst.ty.space().map(|space| self.platform.layout.index_bits(space));
+                only_if(inst.args[1].ty.int_bits() < index_bits, NarrowMask) | only_if(true, Ptrmask)
+            }
             Some(Intrinsic::MemSet { inline }) => only_if(inline, InlineMemset),
             Some(Intrinsic::MemCpy { inline }) => only_if(inline, InlineMemcpy),
             Some(Intrinsic::MaskedLoad | Intrinsic::MaskedStore | Intrinsic::Gather | Intrinsic::Scatter) => {
@@ -221,14 +226,10 @@ impl<'a> Survey<'a> {
             Some(Intrinsic::Hint) => only_if(true, Hint),
             Some(_) => 0,
             None if !call.name().starts_with("llvm.") => return 0,
-            None => only_if(
-                true,
-                if self.platform.target.intrinsic(call.name()).is_some_and(|it| it.tests.is_some()) {
-                    SpaceTest
-                } else {
-                    TargetIntrinsic
-                },
-            ),
+            None if self.platform.target.intrinsic(call.name()).is_some_and(|it| it.tests.is_some()) => {
+                only_if(true, SpaceTest)
+            }
+            None => only_if(call.name().contains(".atomic."), AtomicIntrinsic) | only_if(true, TargetIntrinsic),
         };
         kind | only_if(is_bulk, BulkMemory)
             | only_if(!call.bundles.is_empty(), if is_bulk { BundleOnBulkMemory } else { Bundle })
@@ -291,7 +292,7 @@ impl<'a> Survey<'a> {
                     None => self.removal(it, self.function.terminator(from)),
                 }
             }),
-            Ptrmask | Bitcast | GepFlags | Gep if inst.args[0].ty == inst.ty => {
+            NarrowMask | Ptrmask | Bitcast | GepFlags | Gep if inst.args[0].ty == inst.ty => {
                 Some(Edit::Forward(at, inst.args[0].clone()))
             }
             FatPointer if !inst.op.is_terminator() => None,
