@@ -9,10 +9,11 @@ const LONGEST_TAIL: usize = 1024;
 /// Mutates as libFuzzer does, or now and then gives the input a random tail. Returns its new size.
 pub fn mutate(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {
     let mut random = fastrand::Rng::with_seed(seed.into());
-    if size >= max_size || random.u8(..8) > 0 {
+    if size >= max_size || random.u8(..4) > 0 {
         return libfuzzer_sys::fuzzer_mutate(data, size, max_size);
     }
-    let start = random.usize(..=size);
+    // The first bytes choose the language and the target, which other mutations seldom change.
+    let start = if random.bool() { 0 } else { random.usize(..=size) };
     let end = random.usize(start + 1..=max_size.min(start + LONGEST_TAIL));
     random.fill(&mut data[start..end]);
     end

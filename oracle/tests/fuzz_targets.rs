@@ -41,9 +41,8 @@ fn stopped_at(scratch: &Scratch, ran: &Ran) -> Finding {
 
 #[test]
 #[ignore = "needs cargo-fuzz"]
-fn targets_run_past_the_known_bugs_that_they_would_stop_at() {
-    // Those of `overload` are too rare to wait for.
-    for (release, target) in ["22", "23"].into_iter().cartesian_product(["infer", "superset", "lower"]) {
+fn each_target_runs_past_the_known_bugs_that_it_would_stop_at() {
+    for (release, target) in ["22", "23"].into_iter().cartesian_product(["infer", "superset", "overload", "lower"]) {
         let Some(_) = llvm(release.parse().unwrap()) else { continue };
         let (scratch, variables) = (Scratch::new(), [("ASFUZZ_LLVM", release), ("ASFUZZ_NO_KNOWN", "1")]);
         stopped_at(&scratch, &fuzz(&scratch, &variables, target, &["-runs=2000"]));
