@@ -27,6 +27,9 @@ pub(super) const QUALIFIED_SIZED_POINTER: &str = "qualified-sized-pointer";
 /// Every probe has it. A wrong number in a signature is the same bug whatever the function does.
 const SPACE_NUMBER: &str = "space-number";
 
+/// The one GPU without a flat space, which gives it numbers of its own.
+const ON_R600: &str = "on-r600";
+
 static DETAILS: [Detail; 25] = [
     detail(QUALIFIED_SIZED_POINTER, has_qualified_sized_pointer, with_plain_inner_spaces),
     detail("null", |p| p.operand.is_null(), with_variable),
@@ -182,6 +185,10 @@ impl Probe {
         features.filter(|_| self.may_need_null()).map(Feature::new_static)
     }
 
+    fn on_r600(&self) -> Option<Feature> {
+        (self.mode.triple == Triple::R600).then_some(Feature::new_static(ON_R600))
+    }
+
     fn details(&self) -> impl Iterator<Item = &'static Detail> {
         DETAILS.iter().filter(move |detail| (detail.has)(self))
     }
@@ -208,7 +215,7 @@ impl Triggered for Probe {
         let constructs = self.simpler_constructs().iter().map(|construct| construct.into());
         let mut features = self.pattern();
         features.extend(implied.into_iter().chain(constructs).map(Feature::new_static));
-        features.extend(self.null_features());
+        features.extend(self.null_features().chain(self.on_r600()));
         features
     }
 
@@ -217,7 +224,7 @@ impl Triggered for Probe {
             return Trigger::new(relation(self.mode, self.to.space, self.from.space).into(), []);
         }
         if failure.kind == Kind::WrongType && failure.output.is_some() {
-            return Trigger::new(SPACE_NUMBER.into(), []);
+            return Trigger::new(self.on_r600().unwrap_or(SPACE_NUMBER.into()), [SPACE_NUMBER.into()]);
         }
         if let Some(edit) = self.null_features().next().filter(|_| self.is_bare_null()) {
             let dialect = dialect_features(self.mode.language).iter().copied().map(Feature::new_static);
@@ -233,6 +240,9 @@ impl Triggered for Probe {
     }
 
     fn without(&self, feature: &str) -> Self {
+        if feature == ON_R600 && self.mode.triple == Triple::R600 {
+            return Self { mode: Mode { triple: Triple::Amdgcn, ..self.mode }, ..*self };
+        }
         let plain = Object::new(self.mode.language.pointee_space(), Shape::Int);
         let removed = self.details().find(|detail| detail.name == feature).map(|detail| (detail.remove)(*self));
         let lacks = |probe: &Self| probe.is_well_formed() && !probe.features().iter().any(|other| other == feature);

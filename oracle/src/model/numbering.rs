@@ -59,8 +59,8 @@ pub fn number(mode: Mode, space: Space, release: Release) -> Option<u32> {
         OpenclGeneric => map[4],
         OpenclGlobalDevice | SyclGlobalDevice => map[5],
         OpenclGlobalHost | SyclGlobalHost => map[6],
-        // R600 has no flat space. From 23 clang numbers its plain pointers as it does those of amdgcn.
-        Default if triple == R600 && release < 23 => map[3],
+        // R600 has no flat space.
+        Default if triple == R600 => map[3],
         Default if default_is_generic => map[4],
         Default => 0,
         Ptr32Sptr if has_sizes => 270,
