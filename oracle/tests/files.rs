@@ -312,3 +312,25 @@ fn reduce_takes_a_large_module_and_a_libfuzzer_artifact() {
     assert!((0..60).any(reduces));
     assert_eq!(scratch.asfuzz("check small.ll --llvm 22 --strict").status, 1);
 }
+
+#[test]
+fn a_bug_in_unreachable_code_gets_the_id_that_it_has_elsewhere() {
+    let Some(_) = llvm(23) else { return };
+    let scratch = Scratch::new();
+    let module = "target triple = \"amdgcn\"
+define void @f(ptr %p, i1 %c) {
+  %shared = call i1 @llvm.amdgcn.is.shared(ptr %p)
+  call void @llvm.assume(i1 %shared)
+  ret void
+twice:
+  br i1 %c, label %join, label %join
+join:
+  %phi = phi ptr [ %p, %twice ], [ %p, %twice ]
+  %v = load i8, ptr %phi
+  ret void
+}";
+    scratch.write("a.ll", module);
+    let ran = scratch.asfuzz("reduce a.ll --llvm 23 -o small.ll");
+    assert!(ran.stdout.contains("Wrote infer.invalid-ir.assume.repeated-edge "), "{}{}", ran.stdout, ran.stderr);
+    assert_eq!(scratch.read("small.ll").matches("  ret ").count(), 1);
+}

@@ -21,6 +21,8 @@ use crate::model::{Platform, pipeline};
 #[strum(serialize_all = "kebab-case")]
 enum Trait {
     BundleOnBulkMemory,
+    /// An intrinsic has a pointer beside those that it works on: in a bundle, or as masked data.
+    ExtraPointer,
     Bundle,
     NonnullArgument,
     MaskedPointerData,
@@ -231,7 +233,9 @@ impl<'a> Survey<'a> {
             }
             None => only_if(call.name().contains(".atomic."), AtomicIntrinsic) | only_if(true, TargetIntrinsic),
         };
+        let bundles_a_pointer = inst.args[inst.arguments().len()..].iter().any(|it| it.ty.space().is_some());
         kind | only_if(is_bulk, BulkMemory)
+            | only_if(!is_bulk && bundles_a_pointer || kind & only_if(true, MaskedPointerData) != 0, ExtraPointer)
             | only_if(!call.bundles.is_empty(), if is_bulk { BundleOnBulkMemory } else { Bundle })
             | only_if(call.arg_attrs.iter().any(|attrs| attrs.marks.contains(Marks::NONNULL)), NonnullArgument)
     }
@@ -261,10 +265,12 @@ impl<'a> Survey<'a> {
         let abstracted = |index: Option<usize>| index.map(|index| Edit::Set(at, index, Source::Param));
         let giver = inst.args.iter().position(|operand| self.of_operand(operand) & only_if(true, it) != 0);
         let specific = match it {
-            Bundle | BundleOnBulkMemory => Some(changed(&|inst| {
-                inst.args.truncate(inst.arguments().len());
-                inst.call_mut().into_iter().for_each(|call| call.bundles.clear());
-            })),
+            Bundle | BundleOnBulkMemory | ExtraPointer if inst.call().is_some_and(|call| !call.bundles.is_empty()) => {
+                Some(changed(&|inst| {
+                    inst.args.truncate(inst.arguments().len());
+                    inst.call_mut().into_iter().for_each(|call| call.bundles.clear());
+                }))
+            }
             NonnullArgument => Some(changed(&|inst| {
                 inst.call_mut()
                     .into_iter()
@@ -328,11 +334,13 @@ impl Triggered for IrCase {
             return Trigger::new(operation.clone(), []);
         }
         let survey = Survey::new(&self.config.platform, &self.function);
-        let mut traits = survey.all().filter_map(|traits| members(traits).next()).sorted().dedup().collect_vec();
-        traits.truncate(traits.partition_point(|it| *it < Trait::Undef).max(1));
+        let firsts = survey.all().filter_map(|traits| members(traits).find(|it| *it != Trait::UnreachableCode));
+        let mut traits = firsts.sorted().dedup().collect_vec();
+        let rare = traits.partition_point(|it| *it < Trait::Undef);
+        traits.truncate(rare.max(1));
         // Unreachable code is a trigger by itself. Beside another, it only makes the pass look at a pointer.
-        if traits.len() > 1 {
-            traits.retain(|it| *it != Trait::UnreachableCode);
+        if rare == 0 && survey.cfg.order.len() < self.function.blocks.len() {
+            traits = vec![Trait::UnreachableCode];
         }
         // Reduction keeps a fat pointer only where no ordinary space will do.
         let fat = members(survey.all().fold(0, |all, traits| all | traits)).filter(|it| *it == Trait::FatPointer);

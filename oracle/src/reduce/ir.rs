@@ -143,6 +143,11 @@ impl Edits<'_> {
         for (block, body) in (0 as BlockId..).zip(&function.blocks) {
             let (at, successors) = (function.terminator(block), body.successors());
             if function[at].op == Op::Ret {
+                let orphans =
+                    (1..function.blocks.len() as BlockId).filter(|other| self.cfg.predecessors(*other).is_empty());
+                self.list.extend(
+                    orphans.filter(|_| function.size() <= LARGE).map(|orphan| pruned(Edit::Jump(block, Some(orphan)))),
+                );
                 let sorted = self.cfg.all_blocks().position(|other| other == block).unwrap_or_default() as BlockId;
                 for selects in [false, true].into_iter().filter(|_| function.blocks.len() > 1) {
                     self.list.push(vec![Edit::SortBlocks, Edit::Flatten { last: sorted, selects }]);

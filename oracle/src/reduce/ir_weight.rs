@@ -5,7 +5,7 @@ use crate::ir::{Attrs, Binary, Cast, Cfg, Function, Inst, Op, Operand, Origin, P
 use crate::model::Platform;
 
 pub fn weight(platform: &Platform, function: &Function) -> usize {
-    let origins = function.origins();
+    let (origins, cfg) = (function.origins(), Cfg::of(function));
     let of_type = |ty: &Type| {
         let oddness = |space| usual_spaces(platform).position(|usual| usual == space).unwrap_or(2);
         ty.space().filter(|space| *space != platform.flat()).map_or(0, oddness) + usize::from(ty.vector_len().is_some())
@@ -28,11 +28,11 @@ pub fn weight(platform: &Platform, function: &Function) -> usize {
         });
         sum
     };
-    let oddities =
-        [function.returns != Type::Void, !function.convention.is_empty(), !Cfg::of(function).order.is_sorted()];
+    let oddities = [function.returns != Type::Void, !function.convention.is_empty(), !cfg.order.is_sorted()];
     let attributes = function.params.iter().filter(|param| param.attrs != Attrs::default()).count();
     function.insts().map(of_inst).sum::<usize>()
         + 8 * function.blocks.len()
+        + 4 * (function.blocks.len() - cfg.order.len())
         + attributes
         + oddities.into_iter().filter(|odd| *odd).count()
 }
