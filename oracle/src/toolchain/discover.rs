@@ -169,7 +169,12 @@ fn version(program: &Path) -> Result<(Release, String)> {
 }
 
 fn linked_library(program: &Path) -> Option<PathBuf> {
-    let listing = process::run(Command::new("ldd").arg(program), b"", PROBE_LIMIT).ok()?.ok()?.stdout;
+    // This is how `ldd` asks the loader, without the cost of its shell.
+    let listing =
+        process::run(Command::new(program).arg("--version").env("LD_TRACE_LOADED_OBJECTS", "1"), b"", PROBE_LIMIT)
+            .ok()?
+            .ok()?
+            .stdout;
     listing.lines().find_map(|line| {
         let (name, rest) = line.trim().split_once(" => ")?;
         library_release(name)?;

@@ -82,7 +82,10 @@ impl ModuleJudge {
     }
 
     pub fn judge(&self, engine: &mut dyn Engine, bytes: &[u8], settings: &Settings) -> Result<Vec<Checked>> {
-        Ok(self.judge_and_read(engine, bytes, settings)?.0)
+        let reply = engine.run(bytes, settings, Care::Echo)?;
+        let (mut checked, ..) = self.examine(engine, bytes, settings, reply)?;
+        add_broken_output(engine, bytes, settings, &mut checked)?;
+        Ok(checked)
     }
 
     /// The verdict on a reproducer. Upgrading an old intrinsic drops its bundles, and passing without them is no fix.
@@ -91,46 +94,30 @@ impl ModuleJudge {
             let insts = module.definitions.iter().flat_map(|it| &it.function).flat_map(ir::Function::insts);
             insts.filter_map(ir::Inst::call).map(|call| call.bundles.len()).sum()
         };
-        let (checked, as_read) = self.judge_and_read(engine, text.as_bytes(), settings)?;
+        let (as_written, bytes) = (ir::parse(text).unwrap_or_default(), text.as_bytes());
+        let (mut checked, is_whole) = match (engine.run(bytes, settings, Care::Echo)?, &as_written.definitions[..]) {
+            // There is no result to compare and no other function to blame, so LLVM need not print it back.
+            (Reply::Broken(words), [only]) => {
+                (vec![Checked { judged: failure_of(Answer::Broken(words)), ..unjudged(only) }], true)
+            }
+            (reply, _) => {
+                let (checked, as_read, _) = self.examine(engine, bytes, settings, reply)?;
+                (checked, bundles(&as_read) >= bundles(&as_written))
+            }
+        };
+        add_broken_output(engine, bytes, settings, &mut checked)?;
         let verdict = worst(checked);
-        let is_whole = || bundles(&as_read) >= bundles(&ir::parse(text).unwrap_or_default());
         ensure!(
-            verdict.failure().is_some() || is_whole(),
+            is_whole || verdict.failure().is_some(),
             Refused("LLVM drops an operand bundle as it reads the case".into())
         );
         Ok(verdict)
     }
 
-    /// Also gives the module as LLVM reads it.
-    fn judge_and_read(
-        &self,
-        engine: &mut dyn Engine,
-        bytes: &[u8],
-        settings: &Settings,
-    ) -> Result<(Vec<Checked>, Module)> {
-        let (mut checked, module, _) = self.examine(engine, bytes, settings)?;
-        let mut invalid = checked
-            .iter_mut()
-            .filter_map(|it| match &mut it.judged.verdict {
-                Verdict::Fail(failure) if failure.kind == Kind::InvalidIr => Some((&it.name, failure)),
-                _ => None,
-            })
-            .peekable();
-        // Printing broken IR can crash, and then there is just nothing to show.
-        if invalid.peek().is_some()
-            && let Reply::Rewritten { text, .. } = engine.run(bytes, settings, Care::Unverified)?
-        {
-            let definitions = ir::parse(&text).unwrap_or_default().definitions;
-            let spans: FxHashMap<SmolStr, _> = definitions.into_iter().map(|it| (it.name, it.span)).collect();
-            invalid
-                .for_each(|(name, failure)| failure.output = spans.get(name).map(|span| text[span.clone()].to_owned()));
-        }
-        Ok((checked, module))
-    }
-
     /// Each function of a module that fails, as a case of its own: the gravest failure first, and then the smallest.
     pub fn failing_cases(&self, engine: &mut dyn Engine, bytes: &[u8], settings: &Settings) -> Result<Vec<IrCase>> {
-        let (checked, Module { symbols, definitions, .. }, platform) = self.examine(engine, bytes, settings)?;
+        let reply = engine.run(bytes, settings, Care::Echo)?;
+        let (checked, Module { symbols, definitions, .. }, platform) = self.examine(engine, bytes, settings, reply)?;
         let config = Arc::new(Config { platform, symbols });
         let failing = checked.into_iter().zip(definitions).filter(|(it, _)| it.judged.verdict.failure().is_some());
         let functions = failing
@@ -144,13 +131,14 @@ impl ModuleJudge {
         Ok(functions.map(case).collect())
     }
 
+    /// Goes on from the reply to a run with [`Care::Echo`]. Also gives the module as LLVM reads it.
     fn examine(
         &self,
         engine: &mut dyn Engine,
         bytes: &[u8],
         settings: &Settings,
+        mut reply: Reply,
     ) -> Result<(Vec<Checked>, Module, Platform)> {
-        let mut reply = engine.run(bytes, settings, Care::Echo)?;
         let text = match &mut reply {
             Reply::Rewritten { echo, .. } => echo.take().unwrap_or_default(),
             Reply::Refused(words) => return Err(Refused(std::mem::take(words)).into()),
@@ -200,6 +188,31 @@ impl ModuleJudge {
         }
         Ok((checked, module, platform))
     }
+}
+
+/// Shows each invalid result in its failure.
+fn add_broken_output(
+    engine: &mut dyn Engine,
+    bytes: &[u8],
+    settings: &Settings,
+    checked: &mut [Checked],
+) -> Result<()> {
+    let mut invalid = checked
+        .iter_mut()
+        .filter_map(|it| match &mut it.judged.verdict {
+            Verdict::Fail(failure) if failure.kind == Kind::InvalidIr => Some((&it.name, failure)),
+            _ => None,
+        })
+        .peekable();
+    // Printing broken IR can crash, and then there is just nothing to show.
+    if invalid.peek().is_some()
+        && let Reply::Rewritten { text, .. } = engine.run(bytes, settings, Care::Unverified)?
+    {
+        let definitions = ir::parse(&text).unwrap_or_default().definitions;
+        let spans: FxHashMap<SmolStr, _> = definitions.into_iter().map(|it| (it.name, it.span)).collect();
+        invalid.for_each(|(name, failure)| failure.output = spans.get(name).map(|span| text[span.clone()].to_owned()));
+    }
+    Ok(())
 }
 
 /// The platform that a module is for. `settings` override what it says.
