@@ -35,7 +35,10 @@ pub fn judge_rewrite(
 ) -> Judged {
     let pointers_only =
         matches!(rewriter, Rewriter::Inference(_)) || changes_only_pointers(before.function, after.function);
-    let rewrite = if pointers_only { Rewrite::PointersOnly } else { Rewrite::Any };
+    // Deleting a dead `alloca` moves those after it.
+    let allocas = |function: &Function| function.insts().filter(|inst| matches!(inst.op, Op::Alloca(..))).count();
+    let keeps_frame = allocas(before.function) == allocas(after.function);
+    let rewrite = if pointers_only && keeps_frame { Rewrite::PointersOnly } else { Rewrite::Any };
     let comparison = machine::compare(platform, before, after, rewrite, effort);
     let out_of_bounds = || {
         let release = if let Rewriter::Inference(release) = rewriter { Some(release) } else { None };
