@@ -317,7 +317,9 @@ impl Edits<'_> {
         for (index, operand) in inst.args.iter().enumerate().filter(|(index, operand)| !is_fixed(*index, operand)) {
             let mut sources = Vec::new();
             let is_pointer = operand.ty.space().is_some();
-            if !is_param(operand) && (is_pointer || !operand.is_constant()) {
+            // Which constant masks are handled differs from space to space.
+            let is_mask = inst.intrinsic() == Some(ir::Intrinsic::PtrMask);
+            if !is_param(operand) && (is_pointer || is_mask || !operand.is_constant()) {
                 sources.push(Source::Param);
             }
             // A pointer inside an integer constant comes out, where the other edits can reach it.
