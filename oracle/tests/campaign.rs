@@ -133,6 +133,14 @@ fn a_release_against_itself_has_nothing_new() {
 }
 
 #[test]
+fn a_miscompile_is_not_new_because_the_baseline_breaks_the_case_in_another_way() {
+    let (Some(_), Some(_)) = (llvm(19), llvm(22)) else { return };
+    let ran = Scratch::new().asfuzz("run --llvm 22 --baseline 19 --only infer --cases 2048 --seed 879286199 --json");
+    assert!(ids(&ran, true).contains(&"infer.miscompile.atomic".to_owned()));
+    assert_eq!(ids(&ran, false).iter().find(|id| id.contains("miscompile.assume")), None);
+}
+
+#[test]
 fn a_catalogued_bug_that_the_baseline_lacks_is_new() {
     let (Some(_), Some(_)) = (llvm(22), llvm(19)) else { return };
     let ran = Scratch::new().asfuzz("run --llvm 22 --baseline 19 --only infer --cases 100 --seed 9 --json");

@@ -356,9 +356,13 @@ fn failures(verdicts: Vec<Judged>) -> Vec<Option<Failure>> {
     verdicts.into_iter().map(|judged| judged.verdict.into_failure()).collect()
 }
 
-/// Whether a failure on the baseline means that one of `ours` is no news. Any graver failure hides a contested one.
+/// Whether a failure on the baseline means that one of `ours` is no news. A baseline that gives no valid result may
+/// well have the same wrong one behind that, and any graver failure hides a contested one.
 fn hides(theirs: &Family, ours: &Family) -> bool {
-    theirs == ours || matches!((theirs, ours), (Family::Broken | Family::Unsound, Family::Contested(_)))
+    let has_no_result = |family: &Family| matches!(family, Family::Broken | Family::Other(Kind::Hang));
+    theirs == ours
+        || has_no_result(theirs) && !has_no_result(ours)
+        || matches!((theirs, ours), (Family::Unsound, Family::Contested(_)))
 }
 
 /// The finding that a minimal case and its confirmed failure make.
