@@ -6,13 +6,7 @@ use std::process::Command;
 
 use common::{Scratch, llvm};
 
-const VOLATILE: &str = "target triple = \"nvptx64-nvidia-cuda\"
-define i32 @poll(ptr addrspace(5) %flag) {
-  %a = addrspacecast ptr addrspace(5) %flag to ptr
-  %x = load volatile i32, ptr %a
-  ret i32 %x
-}
-";
+const VOLATILE: &str = include_str!("../../docs/examples/poll.ll");
 
 fn flipped(bits: u64) -> String {
     format!(
@@ -264,17 +258,7 @@ fn a_gep_is_not_blamed_for_a_pointer_that_was_outside_its_window_already() {
 #[test]
 fn explain_shows_the_chain_that_keeps_an_access_generic() {
     let scratch = Scratch::new();
-    let module = "target triple = \"amdgcn\"
-define void @f(ptr addrspace(1) %g, ptr addrspace(3) %l, i1 %c) {
-  %fg = addrspacecast ptr addrspace(1) %g to ptr
-  %fl = addrspacecast ptr addrspace(3) %l to ptr
-  %either = select i1 %c, ptr %fg, ptr %fl
-  %field = getelementptr i8, ptr %either, i64 4
-  store i8 0, ptr %field
-  store i8 0, ptr %fl
-  ret void
-}";
-    scratch.write("a.ll", module);
+    scratch.write("a.ll", include_str!("../../docs/examples/kernel.ll"));
     let expected = "a.ll:7: in @f: store i8 0, ptr %field
   %field stays generic
     from %field = getelementptr i8, ptr %either, i64 4
@@ -333,4 +317,38 @@ join:
     let ran = scratch.asfuzz("reduce a.ll --llvm 23 -o small.ll");
     assert!(ran.stdout.contains("Wrote infer.invalid-ir.assume.repeated-edge "), "{}{}", ran.stdout, ran.stderr);
     assert_eq!(scratch.read("small.ll").matches("  ret ").count(), 1);
+}
+
+#[test]
+fn deleting_a_dead_alloca_is_no_miscompile() {
+    let Some(_) = llvm(22) else { return };
+    let scratch = Scratch::new();
+    let module = "target triple = \"amdgcn\"
+define ptr @f() {
+  %dead = alloca i64, addrspace(5)
+  %wide = addrspacecast ptr addrspace(5) %dead to ptr
+  %narrow = addrspacecast ptr %wide to ptr addrspace(5)
+  %live = alloca i64, addrspace(5)
+  %result = addrspacecast ptr addrspace(5) %live to ptr
+  ret ptr %result
+}";
+    scratch.write("a.ll", module);
+    let ran = scratch.asfuzz("check a.ll --llvm 22 --json");
+    assert_eq!((ran.status, &ran.json()["checks"]["infer"]["rewritten"]), (0, &1.into()), "{}", ran.stdout);
+}
+
+#[test]
+fn a_bug_that_needs_no_fat_pointer_loses_it() {
+    let Some(_) = llvm(22) else { return };
+    let scratch = Scratch::new();
+    let module = "target triple = \"amdgcn\"
+define ptr @f(ptr addrspace(7) %p) {
+  %wide = addrspacecast ptr addrspace(7) %p to ptr
+  %masked = call ptr @llvm.ptrmask.p0.i64(ptr %wide, i64 -8)
+  %next = getelementptr i8, ptr %masked, i64 1
+  ret ptr %next
+}";
+    scratch.write("a.ll", module);
+    let ran = scratch.asfuzz("reduce a.ll --llvm 22 -o small.ll");
+    assert!(ran.stdout.contains("Wrote infer.invalid-ir.ptrmask "), "{}{}", ran.stdout, ran.stderr);
 }

@@ -15,12 +15,16 @@ use crate::toolchain::select;
 /// Write the cases that a seed gives, each as a lit test
 #[derive(Debug, clap::Args)]
 pub struct Args {
+    /// The check whose cases to write
     #[arg(long, value_name = "CHECK")]
     only: CheckName,
+    /// The seed, as for run
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+    /// How many to write
     #[arg(long, value_name = "N")]
     cases: u64,
+    /// Where to write them
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// The LLVM whose syntax and targets to use [default: the newest found]

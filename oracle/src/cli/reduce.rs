@@ -18,7 +18,7 @@ use crate::toolchain::{Patience, select};
 /// Reduce a failing module or a libFuzzer artifact to a minimal lit test
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// IR as text or bitcode, a libFuzzer artifact, or - for standard input
+    /// IR as text or bitcode, a finding's folder, a libFuzzer artifact, or - for standard input
     file: PathBuf,
     /// Where to write the test
     #[arg(short, long, value_name = "OUT")]

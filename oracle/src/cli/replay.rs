@@ -20,7 +20,7 @@ use crate::toolchain::Patience;
 /// Run saved cases, and say which still fail, are fixed, or are back again
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// A campaign's folder, a folder of findings, or one finding [default: the built-in catalogue]
+    /// A campaign's folder for its new findings, a folder of findings, or one finding [default: the built-in catalogue]
     dir: Option<PathBuf>,
     #[command(flatten)]
     llvm: Llvm,

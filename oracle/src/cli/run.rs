@@ -36,10 +36,10 @@ pub struct Args {
     /// Stop each check after this many cases
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     cases: Option<u64>,
-    /// [default: a random one]
+    /// The seed that decides the cases [default: a random one]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
-    /// [default: one for each processor]
+    /// How many batches to judge at once [default: one for each processor]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     jobs: Option<u16>,
     /// Run share I of N, counted from 1; shares of one seed have no case in common
