@@ -256,6 +256,28 @@ fn a_gep_is_not_blamed_for_a_pointer_that_was_outside_its_window_already() {
 }
 
 #[test]
+fn passing_a_pointer_where_the_original_passed_poison_is_no_miscompile() {
+    let function = |parameter: &str, first: &str| {
+        format!(
+            "declare void @use(ptr)
+define i32 @f({parameter}) {{
+  {first}
+  %outside = getelementptr inbounds i8, ptr %p, i64 -1
+  call void @use(ptr %outside)
+  call void @use(ptr %q)
+  %v = load i32, ptr %p
+  ret i32 %v
+}}"
+        )
+    };
+    let copy = function("ptr byval(i64) %p, ptr %q", "");
+    let slot = function("", "%p = alloca i64\n  %q = getelementptr i8, ptr %p, i64 4");
+    for function in [copy, slot] {
+        assert_eq!(compared("nvptx64", &function, ("inbounds ", "")), "{}");
+    }
+}
+
+#[test]
 fn explain_shows_the_chain_that_keeps_an_access_generic() {
     let scratch = Scratch::new();
     scratch.write("a.ll", include_str!("../../docs/examples/kernel.ll"));

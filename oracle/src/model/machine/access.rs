@@ -156,7 +156,7 @@ impl<'a> Machine<'a, '_> {
     }
 
     /// Whether an alloca is the copy of an argument. Those are made first.
-    fn is_byval(&self, index: u16) -> bool {
+    pub(super) fn is_byval(&self, index: u16) -> bool {
         let params = &self.run.program.function.params;
         usize::from(index) < params.iter().filter(|param| param.attrs.marks.contains(crate::ir::Marks::BYVAL)).count()
     }

@@ -209,7 +209,7 @@ impl<'a> Machine<'a, '_> {
                 matches!(lane.provenance.object, ObjectId::Alloca(_)) && lane.is_defined() && lane.contested.is_none()
             });
             let reachable =
-                allocas.unique_by(|lane| lane.provenance.object).filter_map(|lane| self.escape(*lane, &rng)).collect();
+                allocas.unique_by(|lane| lane.provenance.object).filter_map(|lane| self.escape(*lane)).collect();
             self.record(inst, values).reachable = reachable;
             self.world.inputs.value(&inst.ty, &mut rng, Wish::default())?
         };
@@ -278,7 +278,10 @@ impl<'a> Machine<'a, '_> {
 
     /// Lets a callee set what is still undefined in the `alloca` that `pointer` is in. Gives the object's address and
     /// the bytes that the callee can read there.
-    fn escape(&mut self, pointer: Lane, rng: &fastrand::Rng) -> Option<(u64, Vec<Lane>)> {
+    ///
+    /// The result may pass a pointer where the original passes poison. So that this changes nothing that the original
+    /// can read, what is set does not depend on the call, and the copy of an argument keeps the caller's bytes.
+    fn escape(&mut self, pointer: Lane) -> Option<(u64, Vec<Lane>)> {
         let object = *self.object(pointer)?;
         if self.world.cautious {
             let unknown = Byte::of(State::Unknown);
@@ -288,11 +291,13 @@ impl<'a> Machine<'a, '_> {
         let mut found = vec![Byte::ABSENT; object.size.min(REACH) as usize];
         self.run.written.fill(object.address, &mut found);
         let is_set = |byte: &Byte| !byte.is_absent() && byte.state != State::Undef;
-        let mut rng = self.world.inputs.rng((rng.get_seed(), object.address));
+        let mut rng = self.world.inputs.rng(("set by a callee", object.address));
         let filler =
             (0..).map(|offset| Byte { value: if offset % 8 == 0 { rng.u8(..4) } else { 0 }, ..Byte::default() });
+        let is_copy = matches!(pointer.provenance.object, ObjectId::Alloca(index) if self.is_byval(index));
+        let stays = |byte: &Byte| is_set(byte) || is_copy && byte.is_absent();
         let filled: Vec<Byte> =
-            found.iter().zip(filler).map(|(byte, filler)| if is_set(byte) { *byte } else { filler }).collect();
+            found.iter().zip(filler).map(|(byte, filler)| if stays(byte) { *byte } else { filler }).collect();
         self.run.written.write(object.address, &filled, self.run.at);
         let seen =
             |byte: &Byte| Lane { state: if is_set(byte) { byte.state } else { State::Undef }, ..Lane::of(byte.value) };
