@@ -221,6 +221,12 @@ bitflags::bitflags! {
     }
 }
 
+impl Attrs {
+    pub fn promise_something(&self) -> bool {
+        !self.marks.is_empty() || self.align != 0 || self.dereferenceable != 0
+    }
+}
+
 impl Marks {
     /// Those that name a type.
     pub const TYPED: Self = Self::BYVAL.union(Self::BYREF).union(Self::ELEMENTTYPE);

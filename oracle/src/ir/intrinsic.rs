@@ -104,13 +104,18 @@ impl Intrinsic {
     }
 }
 
-/// An intrinsic's name without the parts such as `.p3` and `.v2p0` that change with its pointers' spaces.
-pub fn without_pointer_mangling(name: &str) -> SmolStr {
+/// The parts of an intrinsic's name, without those such as `p3` and `v2p0` that change with its pointers' spaces.
+pub fn parts_but_pointers(name: &str) -> impl Iterator<Item = &str> {
     let is_pointer = |part: &str| {
         let element = part.strip_prefix('v').map_or(part, |rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
         element.strip_prefix('p').is_some_and(|space| space.parse::<u32>().is_ok())
     };
-    name.split('.').filter(|part| !is_pointer(part)).flat_map(|part| [".", part]).skip(1).collect()
+    name.split(['.']).filter(move |part| !is_pointer(part))
+}
+
+/// The name that [`parts_but_pointers`] make.
+pub fn without_pointer_mangling(name: &str) -> SmolStr {
+    parts_but_pointers(name).flat_map(|part| [".", part]).skip(1).collect()
 }
 
 /// The name of the variant of `llvm.{stem}` that is overloaded on `types`.

@@ -110,15 +110,22 @@ impl Layout {
         !self.non_integral.contains(&space)
     }
 
+    #[inline]
     pub fn bits(&self, ty: &Type) -> u64 {
         match ty {
             Type::Int(bits) => u64::from(*bits),
             Type::Float(float) => float.bits().into(),
             Type::Ptr(space) => self.pointer_bits(*space).into(),
+            _ => self.bits_of_members(ty),
+        }
+    }
+
+    fn bits_of_members(&self, ty: &Type) -> u64 {
+        match ty {
             Type::Vector(len, element) => self.bits(element).saturating_mul(u64::from(*len)),
             Type::Array(len, element) => self.stride(element).saturating_mul(*len).saturating_mul(8),
             Type::Struct(structure) => self.of_struct(structure).size.saturating_mul(8),
-            Type::Void | Type::Other(_) => 0,
+            _ => 0,
         }
     }
 

@@ -23,7 +23,7 @@ use smol_str::SmolStr;
 pub use cfg::Cfg;
 pub use edit::{Edit, Source};
 pub use inst::*;
-pub use intrinsic::{Intrinsic, mangled, without_pointer_mangling};
+pub use intrinsic::{Intrinsic, mangled, parts_but_pointers, without_pointer_mangling};
 pub use layout::Layout;
 pub use parse::{MAX_BYTES, ParseError, parse, parse_instruction};
 pub use print::{Header, print_module};

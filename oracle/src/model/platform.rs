@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use smol_str::SmolStr;
 
 use super::Release;
-use super::target::{Assumed, Space, Target};
+use super::target::{Assumed, Assumption, Space, Target};
 use crate::ir::{Function, Header, Inst, Layout, Marks, Op, Origin, mask};
 
 #[derive(Debug)]
@@ -20,6 +20,8 @@ pub struct Platform {
     pub layout: Layout,
     /// One for each choice that the target leaves open.
     pub maps: Vec<AddressMap>,
+    /// Those of the target's that hold for this triple.
+    assumptions: Vec<Assumption>,
 }
 
 /// Where the spaces lie under one choice.
@@ -28,7 +30,7 @@ pub struct AddressMap {
     /// The target's spaces in order, then global memory as the flat space sees it, then the flat space.
     places: Vec<Place>,
     /// The windows that are not global memory, smallest first.
-    carved: Vec<PlaceId>,
+    carved: Vec<Place>,
     /// Those of them that can be cast to flat.
     pub behind_flat: Vec<PlaceId>,
     /// By space number, for the low numbers that nearly every pointer has.
@@ -66,7 +68,9 @@ impl Platform {
         };
         let choices = target.spaces.iter().flat_map(open).max().unwrap_or(0).max(1);
         let maps = (0..choices).map(|choice| AddressMap::new(&target, &layout, choice)).collect();
-        Ok(Self { triple: triple.into(), datalayout: datalayout.into(), layout, maps, target })
+        let holds = |it: &&Assumption| it.unless_os.as_ref().is_none_or(|os| triple.split('-').all(|part| part != os));
+        let assumptions = target.assumptions.iter().filter(holds).cloned().collect();
+        Ok(Self { triple: triple.into(), datalayout: datalayout.into(), layout, maps, assumptions, target })
     }
 
     pub fn header(&self) -> Header<'_> {
@@ -104,13 +108,13 @@ impl Platform {
 
     /// The space that a flat pointer is in by the target's assumptions, and the first release that has to know it.
     pub fn assumed_space(&self, function: &Function, origin: Origin) -> Option<(u32, Release)> {
-        let is_kernel = self.is_kernel(function);
         let (ty, kind) = match origin {
-            Origin::Param(param) if is_kernel && !param.attrs.marks.contains(Marks::BYVAL) => {
-                (&param.ty, Assumed::KernelArgument)
-            }
-            Origin::Param(param) if !is_kernel && param.attrs.marks.contains(Marks::BYVAL) => {
-                (&param.ty, Assumed::ByvalArgument)
+            Origin::Param(param) if param.ty.space() == Some(self.flat()) => {
+                match (self.is_kernel(function), param.attrs.marks.contains(Marks::BYVAL)) {
+                    (true, false) => (&param.ty, Assumed::KernelArgument),
+                    (false, true) => (&param.ty, Assumed::ByvalArgument),
+                    _ => return None,
+                }
             }
             Origin::Inst(_, Inst { op: Op::Alloca(..), ty, .. }) => (ty, Assumed::Alloca),
             Origin::Inst(_, Inst { op: Op::Load(_), ty, args, .. }) => (ty, Assumed::LoadedFrom(args[0].ty.space()?)),
@@ -123,9 +127,7 @@ impl Platform {
     }
 
     pub fn assumption(&self, kind: Assumed) -> Option<(u32, Release)> {
-        let assumption = self.target.assumptions.iter().find(|assumption| assumption.pointer == kind)?;
-        let excepted = assumption.unless_os.as_ref().is_some_and(|os| self.triple.split('-').any(|part| part == os));
-        (!excepted).then_some((assumption.space, assumption.since))
+        self.assumptions.iter().find(|it| it.pointer == kind).map(|it| (it.space, it.since))
     }
 
     /// A space as people call it, such as `3 (LDS)`.
@@ -183,6 +185,7 @@ impl AddressMap {
         let by_number = std::array::from_fn(|number| {
             places.iter().rfind(|place| place.number == number as u32).map(|place| place.id)
         });
+        let carved = carved.iter().map(|id| places[usize::from(*id)].clone()).collect();
         Self { places, carved, behind_flat, by_number, others_like, flat_mask }
     }
 
@@ -198,23 +201,31 @@ impl AddressMap {
         &self.places[self.places.len() - 1]
     }
 
+    pub fn is_flat(&self, place: &Place) -> bool {
+        usize::from(place.id) + 1 == self.places.len()
+    }
+
     pub fn global(&self) -> &Place {
         &self.places[self.places.len() - 2]
     }
 
     /// The smallest window that is not global memory and holds `address`, or else global memory.
     pub fn place_of(&self, address: u64) -> &Place {
-        let mut carved = self.carved.iter().map(|id| &self[*id]);
-        carved.find(|place| Some(address.wrapping_sub(place.base)) < place.size).unwrap_or(self.global())
+        self.carved_at(address).unwrap_or(self.global())
+    }
+
+    fn carved_at(&self, address: u64) -> Option<&Place> {
+        self.carved.iter().find(|place| Some(address.wrapping_sub(place.base)) < place.size)
     }
 
     /// Whether the byte at a flat address is in a space. Null is in none.
+    #[inline]
     pub fn contains(&self, place: &Place, address: u64) -> bool {
         let offset = address.wrapping_sub(place.base);
         match place.size {
             _ if address == 0 => false,
             Some(size) => offset < size && !place.is_null(offset.into()),
-            None => place.id == self.flat().id || self.place_of(address).id == self.global().id,
+            None => self.is_flat(place) || self.carved_at(address).is_none(),
         }
     }
 

@@ -115,7 +115,7 @@ pub struct PreservedMask {
 }
 
 /// A kind of flat pointer that is always in one space.
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Assumption {
     pub pointer: Assumed,
@@ -241,7 +241,8 @@ impl Target {
     /// The entry for the intrinsic that `name` is a variant of.
     pub fn intrinsic(&self, name: &str) -> Option<&TargetIntrinsic> {
         let mut candidates = self.intrinsics.iter().filter(|known| name.starts_with(known.call.stem.as_str()));
-        candidates.find(|known| name == known.call.stem || ir::without_pointer_mangling(name) == known.call.stem)
+        candidates
+            .find(|known| name == known.call.stem || ir::parts_but_pointers(name).eq(known.call.stem.split(['.'])))
     }
 }
 

@@ -28,7 +28,7 @@ impl<'a> Parser<'a> {
         self.text_of(self.at - 1)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn eat(&mut self, expected: &str) -> bool {
         let token = self.token(self.at);
         let found = &self.text.as_bytes()[token.start as usize..token.end as usize] == expected.as_bytes();
@@ -36,7 +36,7 @@ impl<'a> Parser<'a> {
         found
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn expect(&mut self, expected: &str) -> Parsed<()> {
         if self.eat(expected) { Ok(()) } else { Err(self.expected(&format!("`{expected}`"))) }
     }

@@ -54,7 +54,10 @@ impl<'a> Machine<'a, '_> {
             (ObjectId::Null, _) if null_is_valid => return Err(Stop::Unknown("null is accessed where it is valid")),
             (ObjectId::Mixed, _) => return Err(Stop::Unknown("an address is based on more than one pointer")),
             (ObjectId::Null, _) => "an access through null",
-            _ if !inside(home) || !inside(place) || place.size.is_some_and(|size| pointer.bits >= size.into()) => {
+            _ if !inside(home)
+                || (place.id != home.id && !inside(place))
+                || place.size.is_some_and(|size| pointer.bits >= size.into()) =>
+            {
                 "an access outside the pointer's window"
             }
             (_, Some(object)) if !object.holds(address, len) => "an access outside the pointer's object",
@@ -106,53 +109,61 @@ impl<'a> Machine<'a, '_> {
         }
     }
 
-    pub(super) fn encode(&self, ty: &Type, lane: Lane) -> Bytes {
-        let layout = &self.world.platform.layout;
-        let mut bytes: Bytes =
-            smallvec![Byte { value: 0, state: lane.state, provenance: lane.provenance }; layout.size(ty) as usize];
-        bytes.iter_mut().zip(lane.bits.to_le_bytes()).for_each(|(byte, value)| byte.value = value);
-        if layout.big_endian {
-            bytes.reverse();
-        }
-        bytes
+    /// Room for one scalar.
+    #[inline]
+    fn absent_bytes(&self, ty: &Type) -> Bytes {
+        Bytes::from_elem(Byte::ABSENT, self.world.platform.layout.size(ty) as usize)
     }
 
-    pub(super) fn decode(&self, ty: &Type, bytes: &[Byte]) -> Lane {
-        let layout = &self.world.platform.layout;
-        let first = bytes.first().copied().unwrap_or_default();
-        let worst = bytes.iter().map(|byte| byte.state).max().unwrap_or_default();
-        if worst != State::Defined {
-            let partly_undef = worst == State::Undef && bytes.iter().any(|byte| byte.state == State::Defined);
-            return Lane::in_state(if partly_undef { State::Unknown } else { worst });
+    fn encode(&self, lane: Lane, bytes: &mut [Byte]) {
+        let (model, values) = (Byte::of(lane), lane.bits.to_le_bytes());
+        for (index, byte) in bytes.iter_mut().enumerate() {
+            *byte = model.with_value(values.get(index).copied().unwrap_or(0));
         }
-        let append = |bits: u128, byte: &Byte| bits << 8 | u128::from(byte.value);
+        if self.world.platform.layout.big_endian {
+            bytes.reverse();
+        }
+    }
+
+    fn decode(&self, ty: &Type, bytes: &[Byte]) -> Lane {
+        let layout = &self.world.platform.layout;
+        let Some(&first) = bytes.first() else { return Lane::default() };
+        let Lane { mut state, mut provenance, .. } = first.lane();
+        if !bytes.iter().all(|byte| byte.is_like(first)) {
+            let lanes = || bytes.iter().map(|byte| byte.lane());
+            state = lanes().map(|lane| lane.state).max().unwrap_or_default();
+            if state == State::Undef && lanes().any(|lane| lane.is_defined()) {
+                state = State::Unknown;
+            }
+            let differing = lanes().find(|lane| lane.provenance != provenance);
+            provenance = differing.map_or(provenance, |other| provenance.merge(other.provenance));
+        }
+        if state != State::Defined {
+            return Lane::in_state(state);
+        }
+        let append = |bits: u128, byte: &Byte| bits << 8 | u128::from(byte.value());
         let bits = if layout.big_endian { bytes.iter().fold(0, append) } else { bytes.iter().rev().fold(0, append) };
-        let differing = bytes.iter().find(|byte| byte.provenance != first.provenance);
-        let provenance = differing.map_or(first.provenance, |other| first.provenance.merge(other.provenance));
         // LangRef leaves open what the padding of a type such as `i1` does.
         let has_padding = bits > mask(layout.bits(ty) as u32);
         if has_padding { Lane::UNKNOWN } else { Lane { provenance, ..Lane::of(bits) } }
     }
 
-    /// The bytes of one scalar. Those that nothing has touched are made up to suit `ty`.
-    fn read_bytes(&mut self, at: Location, ty: &Type) -> Flow<Bytes> {
-        let mut found: Bytes = smallvec![Byte::ABSENT; self.world.platform.layout.size(ty) as usize];
-        if self.run.written.fill(at.address, &mut found) {
-            let is_fresh = matches!(at.pointer.provenance.object, ObjectId::Alloca(index) if !self.is_byval(index));
-            if is_fresh {
-                found.iter_mut().filter(|byte| byte.is_absent()).for_each(|byte| *byte = Byte::of(State::Undef));
-            } else if self.world.initial.fill(at.address, &mut found) {
-                let mut first = self.first_touch(at, ty)?;
-                first
-                    .iter_mut()
-                    .zip(&found)
-                    .filter(|(_, old)| !old.is_absent())
-                    .for_each(|(new, _)| *new = Byte::ABSENT);
-                self.world.initial.write(at.address, &first, self.run.at);
-                self.world.initial.fill(at.address, &mut found);
-            }
+    /// Reads one scalar into `found`, which starts absent. Bytes that nothing has touched are made up to suit `ty`.
+    fn read_bytes(&mut self, at: Location, ty: &Type, found: &mut [Byte]) -> Flow<()> {
+        if !self.run.written.fill(at.address, found) {
+            return Ok(());
         }
-        Ok(found)
+        if matches!(at.pointer.provenance.object, ObjectId::Alloca(index) if !self.is_byval(index)) {
+            found.iter_mut().for_each(|byte| *byte = byte.or(Byte::in_state(State::Undef)));
+        } else if self.world.initial.fill(at.address, found) {
+            let mut first = self.absent_bytes(ty);
+            self.first_touch(at, ty, &mut first)?;
+            for (found, first) in found.iter_mut().zip(&mut first) {
+                (*found, *first) = if found.is_absent() { (*first, *first) } else { (*found, Byte::ABSENT) };
+            }
+            self.world.initial.write(at.address, &first, self.run.at);
+        }
+        Ok(())
     }
 
     /// Whether an alloca is the copy of an argument. Those are made first.
@@ -161,13 +172,14 @@ impl<'a> Machine<'a, '_> {
         usize::from(index) < params.iter().filter(|param| param.attrs.marks.contains(crate::ir::Marks::BYVAL)).count()
     }
 
-    fn first_touch(&mut self, at: Location, ty: &Type) -> Flow<Bytes> {
+    fn first_touch(&mut self, at: Location, ty: &Type, bytes: &mut [Byte]) -> Flow<()> {
         let object = self.object(at.pointer).copied();
         let constant = object
             .and_then(|object| Some((object.variable.filter(|it| it.constant)?.initializer.as_ref()?, object.address)));
         if let Some((initializer, start)) = constant {
-            let offsets = at.address - start..at.address - start + self.world.platform.layout.size(ty);
-            offsets.map(|offset| self.initial_byte(initializer, offset)).collect()
+            for (offset, byte) in (at.address - start..).zip(bytes) {
+                *byte = self.initial_byte(initializer, offset)?;
+            }
         } else {
             // What was in memory before a kernel started is as much the host's as its arguments are.
             let platform = self.world.platform;
@@ -183,8 +195,9 @@ impl<'a> Machine<'a, '_> {
             self.note(|world| {
                 format!("{ty} at {} = {}", world.describe_address(at.address), world.describe(ty, &[lane]))
             });
-            Ok(self.encode(ty, lane))
+            self.encode(lane, bytes);
         }
+        Ok(())
     }
 
     /// The space that the target assumes for a flat pointer which is loaded from `at`.
@@ -197,24 +210,26 @@ impl<'a> Machine<'a, '_> {
 
     fn initial_byte(&mut self, constant: &'a Operand, offset: u64) -> Flow<Byte> {
         let layout = &self.world.platform.layout;
-        let padding = Byte::of(State::Undef);
+        let padding = Byte::in_state(State::Undef);
         let (ty, offset) = match (&constant.value, layout.member_at(&constant.ty, offset)) {
             (Value::Members(members), Some(index)) => {
                 return self.initial_byte(&members[index as usize], offset - layout.offset(&constant.ty, index));
             }
-            (Value::Bits(0), Some(_)) => return Ok(Byte::default()),
+            (Value::Bits(0), Some(_)) => return Ok(Byte::in_state(State::Defined)),
             (Value::Bits(_), Some(index)) => (constant.ty.scalar(), offset - layout.offset(&constant.ty, index)),
             _ if constant.ty.member_count().is_some() => return Ok(padding),
             _ => (&constant.ty, offset),
         };
-        let lane = self.lane(constant, 0)?;
-        Ok(self.encode(ty, lane).get(offset as usize).copied().unwrap_or(padding))
+        let (lane, mut bytes) = (self.lane(constant, 0)?, self.absent_bytes(ty));
+        self.encode(lane, &mut bytes);
+        Ok(bytes.get(offset as usize).copied().unwrap_or(padding))
     }
 
     fn read(&mut self, at: Location, ty: &Type) -> Flow<Lanes> {
         let mut lanes = Lanes::new();
         self.each_scalar(ty, 0, &mut |machine, scalar, offset| {
-            let bytes = machine.read_bytes(at.offset(offset), scalar)?;
+            let mut bytes = machine.absent_bytes(scalar);
+            machine.read_bytes(at.offset(offset), scalar, &mut bytes)?;
             let lane = machine.decode(scalar, &bytes);
             if let Type::Ptr(space) = scalar {
                 machine.check_assumption(at, *space, lane)?;
@@ -240,7 +255,8 @@ impl<'a> Machine<'a, '_> {
         self.each_scalar(ty, 0, &mut |machine, scalar, offset| {
             let lane = lanes.next().copied().unwrap_or(Lane::UNKNOWN);
             machine.run.contested = machine.run.contested.or(lane.contested);
-            let bytes = machine.encode(scalar, lane);
+            let mut bytes = machine.absent_bytes(scalar);
+            machine.encode(lane, &mut bytes);
             machine.run.written.write(at.address.wrapping_add(offset), &bytes, machine.run.at);
             Ok(())
         })
@@ -251,12 +267,14 @@ impl<'a> Machine<'a, '_> {
         let is_atomic = inst.op.access().is_some_and(|access| !access.ordering.is_empty());
         let addresses = || at.iter().map(|at| at.lane());
         match (inst.is_volatile(), self.world.cautious) {
-            (true, true) if addresses().any(|lane| !self.exposed(lane).is_defined()) => {
+            (true, true) if addresses().any(|lane| !self.world.exposed(lane).is_defined()) => {
                 return Err(Stop::Unknown("an `alloca`, which a pipeline may split, has a volatile access"));
             }
             // Another pipeline may merge atomics, or weaken those that no other thread can see.
             (false, cautious) if cautious || !is_atomic => {}
-            _ => _ = self.record(inst, addresses().chain([Lane::of(size)]).chain(values.iter().copied()).collect()),
+            _ => {
+                _ = self.run.record(self.world, inst, addresses().chain([Lane::of(size)]).chain(values.iter().copied()))
+            }
         }
         Ok(())
     }
@@ -276,13 +294,7 @@ impl<'a> Machine<'a, '_> {
 
     pub(super) fn atomic(&mut self, inst: &'a Inst, access: &Access) -> Flow<Lanes> {
         let ty = &inst.args[1].ty;
-        let operands: Lanes = inst.args[1..]
-            .iter()
-            .map(|operand| self.value(operand))
-            .collect::<Flow<Vec<_>>>()?
-            .into_iter()
-            .flatten()
-            .collect();
+        let operands = self.values(&inst.args[1..])?;
         let at = self.locate_operand(&inst.args[0], ty, access, Use::Write)?;
         self.announce(inst, &[at], self.world.platform.layout.size(ty), &operands)?;
         let mut old = self.read(at, ty)?;
@@ -294,8 +306,13 @@ impl<'a> Machine<'a, '_> {
                 .map(|(old, operand)| self.modify(name, width, *old, *operand))
                 .collect::<Flow<Lanes>>()?,
             (_, &[found], &[expected, replacement]) => {
-                let equal =
-                    arithmetic::icmp(Predicate::Eq, Flags::empty(), width, self.exposed(found), self.exposed(expected));
+                let equal = arithmetic::icmp(
+                    Predicate::Eq,
+                    Flags::empty(),
+                    width,
+                    self.world.exposed(found),
+                    self.world.exposed(expected),
+                );
                 old.push(equal);
                 smallvec![if self.used(equal, "a `cmpxchg` of poison or undef")? == 1 { replacement } else { found }]
             }
@@ -337,20 +354,19 @@ impl<'a> Machine<'a, '_> {
             machine.locate(first(index), inst.args[index].ty.space().unwrap_or_default(), len, 1, purpose)
         };
         let to = locate(self, 0, Use::Write)?;
-        let mut bytes = Vec::with_capacity(len as usize);
+        let mut bytes = vec![Byte::ABSENT; len as usize];
         if let Intrinsic::MemSet { .. } = intrinsic {
             self.announce(inst, &[to], len, &[first(1)])?;
             self.run.contested = self.run.contested.or(first(1).contested);
-            bytes.resize(len as usize, self.encode(&Type::Int(8), first(1))[0]);
+            bytes.fill(Byte::of(first(1)));
         } else {
             let from = locate(self, 1, Use::Read)?;
             if intrinsic != Intrinsic::MemMove && (1..len).contains(&from.address.abs_diff(to.address)) {
                 return Err(Stop::Undefined("a `memcpy` between ranges that overlap"));
             }
             self.announce(inst, &[to, from], len, &[])?;
-            while (bytes.len() as u64) < len {
-                let word = Type::Int(8 * (len - bytes.len() as u64).min(8) as u32);
-                bytes.extend(self.read_bytes(from.offset(bytes.len() as u64), &word)?);
+            for (offset, word) in (0..).step_by(8).zip(bytes.chunks_mut(8)) {
+                self.read_bytes(from.offset(offset), &Type::Int(8 * word.len() as u32), word)?;
             }
         }
         self.run.written.write(to.address, &bytes, self.run.at);
@@ -403,7 +419,9 @@ impl<'a> Machine<'a, '_> {
             return Ok(smallvec![Lane::UNKNOWN; lane_count(to)?]);
         }
         let contested = lanes.iter().find_map(|lane| lane.contested);
-        let bytes: Vec<Byte> = lanes.iter().flat_map(|lane| self.encode(from.scalar(), *lane)).collect();
+        let size = layout.size(from.scalar()) as usize;
+        let mut bytes = vec![Byte::ABSENT; size * lanes.len()];
+        lanes.iter().zip(bytes.chunks_mut(size)).for_each(|(lane, bytes)| self.encode(*lane, bytes));
         Ok(bytes
             .chunks(layout.size(to.scalar()) as usize)
             .map(|bytes| self.decode(to.scalar(), bytes).contest(contested))

@@ -6,13 +6,12 @@ use itertools::Itertools;
 use rustc_hash::FxHasher;
 use smallvec::smallvec;
 
+use super::callee::CalleeFacts;
 use super::inputs::Wish;
 use super::memory::Byte;
 use super::value::{Lane, Lanes, ObjectId, State, lane_count, scalar_types};
 use super::{Flow, Machine, Stop, arithmetic};
-use crate::ir::{
-    Attrs, Call, Callee, Flags, Inst, Intrinsic, Marks, Predicate, Traits, Type, without_pointer_mangling,
-};
+use crate::ir::{Attrs, Call, Callee, Flags, Inst, Intrinsic, Marks, Predicate, Type};
 
 /// How much of an `alloca` a callee is taken to read and write.
 const REACH: u64 = 64;
@@ -42,29 +41,38 @@ impl<'a> Machine<'a, '_> {
     }
 
     pub(super) fn call(&mut self, inst: &'a Inst, call: &'a Call) -> Flow<Lanes> {
-        let mut args = Vec::with_capacity(inst.args.len());
+        let mut args = std::mem::take(&mut self.run.operands);
+        args.clear();
+        let result = self.pass(inst, call, &mut args).and_then(|()| self.call_with(inst, call, &args));
+        self.run.operands = args;
+        result
+    }
+
+    /// Adds a call's operands to `args`, with their attributes applied.
+    fn pass(&mut self, inst: &'a Inst, call: &'a Call, args: &mut Vec<Lanes>) -> Flow<()> {
         for (index, operand) in inst.args.iter().enumerate() {
-            let mut lanes = self.value(operand)?;
-            if let Some(attrs) = call.arg_attrs.get(index).filter(|attrs| **attrs != Attrs::default()) {
+            let lanes = args.push_mut(self.value(operand)?);
+            if let Some(attrs) = call.arg_attrs.get(index).filter(|attrs| attrs.promise_something()) {
                 // On a masked access it is the alignment of the lanes that are enabled.
                 let is_masked = !inst.addresses().is_empty() && !call.intrinsic.is_some_and(Intrinsic::is_bulk_memory);
                 let attrs = Attrs { align: if is_masked { 0 } else { attrs.align }, ..attrs.clone() };
-                self.promise(&attrs, &operand.ty, &mut lanes)?;
+                self.promise(&attrs, &operand.ty, lanes)?;
             }
-            args.push(lanes);
         }
-        let arguments = &args[..call.arg_attrs.len()];
-        let target = (call.name().starts_with("llvm.") && !arguments.is_empty())
-            .then(|| self.world.platform.target.intrinsic(call.name()))
-            .flatten();
+        Ok(())
+    }
+
+    fn call_with(&mut self, inst: &'a Inst, call: &'a Call, args: &[Lanes]) -> Flow<Lanes> {
+        let (arguments, facts) = (&args[..call.arg_attrs.len()], self.callee_facts(inst, call));
+        let target = facts.target;
         let pointer = || arguments.first().and_then(|lanes| lanes.first()).copied().unwrap_or(Lane::UNKNOWN);
         let is_known =
             call.intrinsic.is_some() || target.is_some_and(|target| target.tests.is_some() || target.casts_or_null);
         if is_known && !call.bundles.is_empty() {
-            self.announce_bundles(inst, call, &args)?;
+            self.announce_bundles(inst, call, args)?;
         }
         if let Some(space) = target.and_then(|target| target.points_into) {
-            let inside = self.test_space(space, self.as_address(&inst.args[0].ty, pointer()))?;
+            let inside = self.test_space(space, self.world.as_address(&inst.args[0].ty, pointer()))?;
             if self.used(inside, "an intrinsic is given poison or undef")? == 0 {
                 return Err(Stop::Undefined("an intrinsic is given a pointer into the wrong memory"));
             }
@@ -73,9 +81,9 @@ impl<'a> Machine<'a, '_> {
             (Some(intrinsic), _) => self.intrinsic(inst, intrinsic, arguments)?,
             (_, Some(target)) if let Some(space) = target.tests => smallvec![self.test_space(space, pointer())?],
             (_, Some(target)) if target.casts_or_null => smallvec![self.cast_or_null(inst, pointer())?],
-            _ => self.unknown_call(inst, call, &args, target.is_some_and(|target| target.pure))?,
+            _ => self.unknown_call(inst, call, args, &facts)?,
         };
-        if call.return_attrs != Attrs::default() {
+        if call.return_attrs.promise_something() {
             self.promise(&call.return_attrs, &inst.ty, &mut result)?;
         }
         Ok(result)
@@ -87,16 +95,10 @@ impl<'a> Machine<'a, '_> {
             return if self.world.cautious { Err(Stop::Unknown("an intrinsic has an operand bundle")) } else { Ok(()) };
         }
         let bundled = inst.args.iter().zip(args).skip(call.arg_attrs.len());
-        let values =
-            bundled.flat_map(|(operand, lanes)| lanes.iter().map(|lane| self.as_address(&operand.ty, *lane))).collect();
-        self.record(inst, values);
+        let world = &*self.world;
+        let values = bundled.flat_map(|(operand, lanes)| lanes.iter().map(|lane| world.as_address(&operand.ty, *lane)));
+        self.run.record(world, inst, values);
         Ok(())
-    }
-
-    /// A pointer as the flat address that it stands for. Any other value is unchanged.
-    pub(super) fn as_address(&self, ty: &Type, lane: Lane) -> Lane {
-        let place = ty.space().and_then(|space| self.world.map.place(space));
-        place.map_or(lane, |place| Lane { bits: self.world.map.to_flat(place, lane.bits).into(), ..lane })
     }
 
     fn cast_or_null(&self, inst: &Inst, pointer: Lane) -> Flow<Lane> {
@@ -161,7 +163,7 @@ impl<'a> Machine<'a, '_> {
         let (address, size) = (object.address, object.size);
         if start && was_dead {
             self.spend(size / 16)?;
-            self.run.written.write(address, &vec![Byte::of(State::Undef); size as usize], self.run.at);
+            self.run.written.write(address, &vec![Byte::in_state(State::Undef); size as usize], self.run.at);
         }
         Ok(())
     }
@@ -179,49 +181,38 @@ impl<'a> Machine<'a, '_> {
         result.contest(operands.iter().find_map(|operand| operand.contested))
     }
 
-    fn unknown_call(&mut self, inst: &'a Inst, call: &'a Call, args: &[Lanes], pure: bool) -> Flow<Lanes> {
-        let name = call.name();
-        let declared = self.world.programs.iter().filter_map(|program| program.symbols.functions.get(name));
-        let traits = declared.fold(Traits::empty(), |traits, more| traits | *more);
-        self.check_callee(call, args, traits)?;
-        // An intrinsic's pointers may change their space. Another function's are part of its signature.
-        let is_intrinsic = name.starts_with("llvm.");
-        let mut values = Lanes::with_capacity(args.iter().map(Lanes::len).sum());
-        for (operand, lanes) in inst.args.iter().zip(args) {
-            lanes
-                .iter()
-                .for_each(|lane| values.push(if is_intrinsic { self.as_address(&operand.ty, *lane) } else { *lane }));
-        }
-        let stem = if is_intrinsic && inst.args.iter().any(|it| it.ty.space().is_some()) {
-            &without_pointer_mangling(name)
-        } else {
-            name
-        };
-        if is_intrinsic {
-            self.check_support(inst)?;
-        }
-        let result: Lanes = if (pure || traits.contains(Traits::WRITES_NOTHING)) && call.bundles.is_empty() {
-            scalar_types(&inst.ty)?.iter().enumerate().map(|(lane, ty)| self.made_up(stem, ty, &values, lane)).collect()
+    fn unknown_call(&mut self, inst: &'a Inst, call: &'a Call, args: &[Lanes], facts: &CalleeFacts) -> Flow<Lanes> {
+        self.check_callee(call, args, facts)?;
+        facts.support?;
+        let result: Lanes = if facts.is_pure {
+            let values: Lanes = facts.seen(self.world, inst, args).collect();
+            let types = scalar_types(&inst.ty)?;
+            types.iter().enumerate().map(|(lane, ty)| self.made_up(&facts.stem, ty, &values, lane)).collect()
         } else {
             self.run.unknown_calls += 1;
-            let mut rng = self.world.inputs.rng((self.run.unknown_calls, stem));
-            let allocas = args.iter().flatten().filter(|lane| {
+            let escapes = |lane: &&Lane| {
                 matches!(lane.provenance.object, ObjectId::Alloca(_)) && lane.is_defined() && lane.contested.is_none()
-            });
-            let reachable =
-                allocas.unique_by(|lane| lane.provenance.object).filter_map(|lane| self.escape(*lane)).collect();
-            self.record(inst, values).reachable = reachable;
+            };
+            let mut reachable = Vec::new();
+            if !self.run.allocas.is_empty() {
+                let allocas = args.iter().flatten().filter(escapes).unique_by(|lane| lane.provenance.object);
+                reachable.extend(allocas.filter_map(|lane| self.escape(*lane)));
+            }
+            self.run.record(self.world, inst, facts.seen(self.world, inst, args)).reachable = reachable;
+            if matches!(inst.ty, Type::Void) {
+                return Ok(Lanes::new());
+            }
+            let mut rng = self.world.inputs.rng((self.run.unknown_calls, facts.stem.as_str()));
             self.world.inputs.value(&inst.ty, &mut rng, Wish::default())?
         };
         if !result.is_empty() {
-            self.note(|world| format!("a call of @{name} returns {}", world.describe(&inst.ty, &result)));
+            self.note(|world| format!("a call of @{} returns {}", call.name(), world.describe(&inst.ty, &result)));
         }
         Ok(result)
     }
 
-    fn check_callee(&mut self, call: &Call, args: &[Lanes], traits: Traits) -> Flow<()> {
-        let name = call.name();
-        let mut is_data = self.world.programs[0].symbols.variables.contains_key(name);
+    fn check_callee(&mut self, call: &Call, args: &[Lanes], facts: &CalleeFacts) -> Flow<()> {
+        let mut is_data = facts.is_variable;
         if let (Callee::Pointer, Some(&pointer)) = (&call.callee, args.last().and_then(|lanes| lanes.first())) {
             let bits = self.used(pointer, "a call through poison or undef")?;
             is_data = bits == 0
@@ -233,46 +224,10 @@ impl<'a> Machine<'a, '_> {
                 return Err(Stop::Unknown("it calls a function that a pipeline may identify"));
             }
         }
-        // Reserved names are the libraries', and a target without a file may have all of C's.
-        let is_familiar = name.starts_with("llvm.")
-            || name.starts_with('_')
-            || name == "printf"
-            || self.world.platform.target.spaces.is_empty();
-        match self.world.cautious {
+        match facts.pipeline_may {
             _ if is_data => Err(Stop::Undefined("a call of null or of data")),
-            true if traits.contains(Traits::DEFINED) => {
-                Err(Stop::Unknown("it calls a function that a pipeline may inline"))
-            }
-            true if is_familiar && !traits.contains(Traits::WRITES_NOTHING) => {
-                Err(Stop::Unknown("it calls a function that a pipeline may replace"))
-            }
+            Some(reason) if self.world.cautious => Err(Stop::Unknown(reason)),
             _ => Ok(()),
-        }
-    }
-
-    /// Refuses a target's intrinsic in a space that it does not work in.
-    fn check_support(&self, inst: &Inst) -> Flow<()> {
-        let platform = self.world.platform;
-        let Some(known) = inst.call().and_then(|call| platform.target.intrinsic(call.name())) else { return Ok(()) };
-        let Some(allowed) = known.spaces.as_ref().filter(|_| !self.run.is_original) else { return Ok(()) };
-        let fits = |space: u32| {
-            space == platform.flat() || platform.space(space).is_some_and(|it| allowed.contains(&it.number))
-        };
-        let was_there = |index: usize, ty: &Type| {
-            let same = |old: &&Inst| old.call().map(Call::name) == inst.call().map(Call::name);
-            self.world.programs[0]
-                .function
-                .insts()
-                .filter(same)
-                .any(|old| old.args.get(index).is_some_and(|old| old.ty == *ty))
-        };
-        let mut movable = (0..)
-            .zip(inst.args.iter().zip(&known.call.inst.args))
-            .filter(|(_, (_, flat))| flat.ty == Type::Ptr(platform.flat()));
-        if movable.all(|(index, (operand, _))| operand.ty.space().is_none_or(fits) || was_there(index, &operand.ty)) {
-            Ok(())
-        } else {
-            Err(Stop::Undefined("an intrinsic is used in a space that does not support it"))
         }
     }
 
@@ -284,23 +239,24 @@ impl<'a> Machine<'a, '_> {
     fn escape(&mut self, pointer: Lane) -> Option<(u64, Vec<Lane>)> {
         let object = *self.object(pointer)?;
         if self.world.cautious {
-            let unknown = Byte::of(State::Unknown);
+            let unknown = Byte::in_state(State::Unknown);
             self.run.written.write(object.address, &vec![unknown; object.size.min(1 << 12) as usize], self.run.at);
             return None;
         }
         let mut found = vec![Byte::ABSENT; object.size.min(REACH) as usize];
         self.run.written.fill(object.address, &mut found);
-        let is_set = |byte: &Byte| !byte.is_absent() && byte.state != State::Undef;
+        let is_set = |byte: &Byte| !byte.is_absent() && byte.lane().state != State::Undef;
         let mut rng = self.world.inputs.rng(("set by a callee", object.address));
-        let filler =
-            (0..).map(|offset| Byte { value: if offset % 8 == 0 { rng.u8(..4) } else { 0 }, ..Byte::default() });
+        let filler = (0..).map(|offset| Byte::of(Lane::of(if offset % 8 == 0 { rng.u8(..4) } else { 0 })));
         let is_copy = matches!(pointer.provenance.object, ObjectId::Alloca(index) if self.is_byval(index));
         let stays = |byte: &Byte| is_set(byte) || is_copy && byte.is_absent();
         let filled: Vec<Byte> =
             found.iter().zip(filler).map(|(byte, filler)| if stays(byte) { *byte } else { filler }).collect();
         self.run.written.write(object.address, &filled, self.run.at);
-        let seen =
-            |byte: &Byte| Lane { state: if is_set(byte) { byte.state } else { State::Undef }, ..Lane::of(byte.value) };
+        let seen = |byte: &Byte| Lane {
+            state: if is_set(byte) { byte.lane().state } else { State::Undef },
+            ..Lane::of(byte.value())
+        };
         Some((object.address, found.iter().map(seen).collect()))
     }
 }

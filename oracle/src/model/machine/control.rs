@@ -3,7 +3,7 @@
 use smallvec::smallvec;
 
 use super::inputs::Wish;
-use super::value::{Lane, Lanes, State, lane_count, member_lanes};
+use super::value::{Lane, Lanes, State, copy, lane_count, member_lanes};
 use super::{Flow, Machine, Program, Run, Stop, arithmetic};
 use crate::ir::{
     BlockId, CallForm, Cast, Flags, Inst, Local, Marks, Op, Operand, Origin, Position, Traits, Type, Value,
@@ -28,12 +28,15 @@ impl<'a> Run<'a> {
         Self {
             program,
             is_original,
-            registers: vec![Lanes::new(); program.function.names.len()],
+            registers: program.function.names.iter().map(|_| Lanes::from_buf([Lane::UNKNOWN])).collect(),
             staged: Vec::new(),
+            operands: Vec::new(),
+            callees: Default::default(),
             written: Default::default(),
             allocas: Vec::new(),
             frozen: Vec::new(),
             events: Vec::new(),
+            observed: Vec::new(),
             bulk_calls: Vec::new(),
             returned: Lanes::new(),
             at: Position::default(),
@@ -50,6 +53,7 @@ impl<'a> Run<'a> {
         self.allocas.clear();
         self.frozen.clear();
         self.events.clear();
+        self.observed.clear();
         self.bulk_calls.clear();
         self.returned.clear();
         self.visited.fill(false);
@@ -134,9 +138,9 @@ impl<'a> Machine<'a, '_> {
                 (Some(copied), Some(space)) if attrs.marks.contains(Marks::BYVAL) => {
                     smallvec![self.alloca(space, layout.stride(copied), attrs.align)?]
                 }
-                _ => Lanes::from_slice(&self.world.arguments[index]),
+                _ => copy(&self.world.arguments[index]),
             };
-            if !attrs.marks.is_empty() || attrs.align != 0 || attrs.dereferenceable != 0 {
+            if attrs.promise_something() {
                 self.promise(attrs, &param.ty, &mut lanes)?;
                 lanes.iter_mut().for_each(|lane| lane.provenance.read_only |= attrs.marks.contains(Marks::READONLY));
             }
@@ -152,7 +156,7 @@ impl<'a> Machine<'a, '_> {
     fn enter(&mut self, insts: &'a [Inst], from: BlockId) -> Flow<usize> {
         let mut count = 0;
         self.run.staged.clear();
-        for phi in insts.iter().take_while(|inst| inst.op == Op::Phi) {
+        for phi in insts.iter().take_while(|inst| matches!(inst.op, Op::Phi)) {
             let entry =
                 phi.labels.iter().position(|label| *label == from).ok_or(Stop::Unknown("a phi lacks an entry"))?;
             let value = self.value(&phi.args[entry])?;
@@ -193,9 +197,10 @@ impl<'a> Machine<'a, '_> {
                 let mut lanes = inst.args.first().map_or(Ok(Lanes::new()), |operand| self.value(operand))?;
                 let function = self.run.program.function;
 
-                if inst.op == Op::Ret {
+                if matches!(inst.op, Op::Ret) {
                     self.promise(&function.return_attrs, &function.returns, &mut lanes)?;
                 }
+                lanes.iter_mut().for_each(|lane| *lane = self.world.exposed(*lane));
                 self.run.returned = lanes;
                 return Ok(None);
             }
@@ -245,23 +250,24 @@ impl<'a> Machine<'a, '_> {
     #[inline]
     pub(super) fn value(&mut self, operand: &'a Operand) -> Flow<Lanes> {
         match &operand.value {
-            Value::Local(local) => Ok(match &self.run.registers[*local as usize][..] {
-                [lane] => Lanes::from_buf([*lane]),
-                lanes => Lanes::from_slice(lanes),
-            }),
+            Value::Local(local) => Ok(copy(&self.run.registers[*local as usize])),
             _ => self.constant(operand),
         }
+    }
+
+    /// The lanes of all of `operands`, in order.
+    pub(super) fn values(&mut self, operands: &'a [Operand]) -> Flow<Lanes> {
+        let mut lanes = Lanes::new();
+        for operand in operands {
+            self.value(operand)?.iter().for_each(|lane| lanes.push(*lane));
+        }
+        Ok(lanes)
     }
 
     fn constant(&mut self, operand: &'a Operand) -> Flow<Lanes> {
         let lane = match (&operand.value, operand.ty.space()) {
             (Value::Expr(expr), _) => return self.evaluate(expr),
-            (Value::Members(members), _) => {
-                return members.iter().try_fold(Lanes::new(), |mut lanes, member| {
-                    lanes.extend(self.value(member)?);
-                    Ok(lanes)
-                });
-            }
+            (Value::Members(members), _) => return self.values(members),
             (Value::Bits(_), Some(space)) => self.null_constant(space),
             (Value::Bits(bits), None) => Lane::of(*bits),
             (Value::Global(name), space) => self.symbol(name, space.unwrap_or_default())?,
@@ -339,7 +345,7 @@ impl<'a> Machine<'a, '_> {
             }
             Op::Fence(_) => {
                 if !self.world.cautious {
-                    self.record(inst, Lanes::new());
+                    self.run.record(self.world, inst, []);
                 }
                 Ok(Lanes::new())
             }

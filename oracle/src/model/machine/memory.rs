@@ -1,18 +1,17 @@
 //! Sparse bytes by flat address, and the objects that the function or its module owns.
 
 use rustc_hash::FxHashMap;
+use strum::VariantArray;
 
 use super::value::{Lane, ObjectId, Provenance, State};
 use crate::ir::{Position, Variable};
 
 const CHUNK: u64 = 8;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Byte {
-    pub value: u8,
-    pub state: State,
-    pub provenance: Provenance,
-}
+/// Eight bits of a lane, with its state and provenance. They are packed into one word, as memory is copied and compared
+/// byte by byte.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Byte(u64);
 
 #[derive(Clone, Copy)]
 struct Chunk {
@@ -46,18 +45,63 @@ fn pieces(address: u64, len: usize) -> impl Iterator<Item = (u64, usize, std::op
 
 impl Byte {
     /// One that a memory does not have.
-    pub const ABSENT: Self = Self {
-        provenance: Provenance { object: ObjectId::Absent, home: None, read_only: false },
-        ..Self::of(State::Poison)
-    };
+    pub const ABSENT: Self = Self(u64::MAX);
 
-    pub const fn of(state: State) -> Self {
-        Self { value: 0, state, provenance: Lane::POISON.provenance }
+    /// The lowest byte of `lane`.
+    pub fn of(lane: Lane) -> Self {
+        let Provenance { object, home, read_only } = lane.provenance;
+        let (kind, index) = match object {
+            ObjectId::Outside => (0, 0),
+            ObjectId::Null => (1, 0),
+            ObjectId::Mixed => (2, 0),
+            ObjectId::Variable(index) => (3, index),
+            ObjectId::Alloca(index) => (4, index),
+        };
+        let ([low, high], has_home) = (index.to_le_bytes(), home.is_some().into());
+        let fields =
+            [lane.bits as u8, lane.state as u8, kind, low, high, has_home, home.unwrap_or(0), read_only.into()];
+        Self(u64::from_le_bytes(fields))
     }
 
+    pub fn in_state(state: State) -> Self {
+        Self::of(Lane::in_state(state))
+    }
+
+    /// As a lane of eight bits. It must not be absent.
     #[inline]
-    pub fn is_absent(&self) -> bool {
-        matches!(self.provenance.object, ObjectId::Absent)
+    pub fn lane(self) -> Lane {
+        let [value, state, kind, low, high, has_home, home, read_only] = self.0.to_le_bytes();
+        let index = u16::from_le_bytes([low, high]);
+        let object = match kind {
+            0 => ObjectId::Outside,
+            1 => ObjectId::Null,
+            2 => ObjectId::Mixed,
+            3 => ObjectId::Variable(index),
+            _ => ObjectId::Alloca(index),
+        };
+        let provenance = Provenance { object, home: (has_home == 1).then_some(home), read_only: read_only == 1 };
+        Lane { state: State::VARIANTS[usize::from(state)], provenance, ..Lane::of(value) }
+    }
+
+    pub fn value(self) -> u8 {
+        self.0 as u8
+    }
+
+    pub fn with_value(self, value: u8) -> Self {
+        Self(self.0 & !0xff | u64::from(value))
+    }
+
+    /// Whether the two differ at most in their values.
+    pub fn is_like(self, other: Self) -> bool {
+        self.0 >> 8 == other.0 >> 8
+    }
+
+    pub fn is_absent(self) -> bool {
+        self == Self::ABSENT
+    }
+
+    pub fn or(self, other: Self) -> Self {
+        if self.is_absent() { other } else { self }
     }
 }
 
@@ -69,14 +113,12 @@ impl Memory {
     /// Writes those of `bytes` that are not absent.
     pub fn write(&mut self, address: u64, bytes: &[Byte], writer: Position) {
         for (key, start, piece) in pieces(address, bytes.len()) {
-            let chunk =
-                self.0.entry(key).or_insert(Chunk { bytes: [Byte::ABSENT; CHUNK as usize], last_writer: writer });
+            let chunk = self
+                .0
+                .entry(key)
+                .or_insert_with(|| Chunk { bytes: [Byte::ABSENT; CHUNK as usize], last_writer: writer });
             chunk.last_writer = writer;
-            chunk.bytes[start..]
-                .iter_mut()
-                .zip(&bytes[piece])
-                .filter(|(_, byte)| !byte.is_absent())
-                .for_each(|(slot, byte)| *slot = *byte);
+            chunk.bytes[start..].iter_mut().zip(&bytes[piece]).for_each(|(slot, byte)| *slot = byte.or(*slot));
         }
     }
 
@@ -84,14 +126,10 @@ impl Memory {
     pub fn fill(&self, address: u64, bytes: &mut [Byte]) -> bool {
         for (key, start, piece) in pieces(address, bytes.len()) {
             if let Some(chunk) = self.0.get(&key) {
-                bytes[piece]
-                    .iter_mut()
-                    .zip(&chunk.bytes[start..])
-                    .filter(|(slot, _)| slot.is_absent())
-                    .for_each(|(slot, byte)| *slot = *byte);
+                bytes[piece].iter_mut().zip(&chunk.bytes[start..]).for_each(|(slot, byte)| *slot = slot.or(*byte));
             }
         }
-        bytes.iter().any(Byte::is_absent)
+        bytes.iter().any(|byte| byte.is_absent())
     }
 
     pub fn get(&self, address: u64) -> Option<Byte> {

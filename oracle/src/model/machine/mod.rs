@@ -9,6 +9,7 @@
 
 mod access;
 mod arithmetic;
+mod callee;
 mod calls;
 mod control;
 mod inputs;
@@ -19,12 +20,16 @@ mod search;
 mod value;
 mod witness;
 
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 pub use search::{Comparison, Effort, Outcome, compare};
 pub use value::Contested;
 pub use witness::{Proof, Witness};
 
+use self::callee::CalleeFacts;
 use self::inputs::Inputs;
 use self::memory::{Memory, Object};
 use self::observe::{BulkCall, Event, Step};
@@ -70,7 +75,7 @@ struct World<'a> {
     /// The bytes that were read before they were written.
     initial: Memory,
     /// The global variables that were mentioned, by name.
-    variables: rustc_hash::FxHashMap<&'a str, Lane>,
+    variables: FxHashMap<&'a str, Lane>,
     variable_objects: Vec<Object<'a>>,
     /// Treat what the machine makes up as unknown.
     cautious: bool,
@@ -85,11 +90,17 @@ struct Run<'a> {
     registers: Vec<Lanes>,
     /// The values that a block's phis are about to get.
     staged: Vec<(Local, Lanes)>,
+    /// Room for the operands of a call.
+    operands: Vec<Lanes>,
+    /// For each call that was reached on any input.
+    callees: FxHashMap<Position, Rc<CalleeFacts<'a>>>,
     written: Memory,
     allocas: Vec<Object<'a>>,
     /// The bytes that were read through a read-only space, which nothing may write.
     frozen: Vec<(u64, u64)>,
     events: Vec<Event<'a>>,
+    /// The values of all events.
+    observed: Vec<Lane>,
     bulk_calls: Vec<BulkCall>,
     returned: Lanes,
     /// The instruction that is running, or that ended the run.

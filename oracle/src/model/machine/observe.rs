@@ -3,17 +3,19 @@
 //! Observed are the events (calls with effects, volatile and atomic accesses) in order, the returned value, and memory
 //! at exit outside the function's own frame.
 
+use std::ops::Range;
+
 use itertools::{EitherOrBoth, Itertools};
 
-use super::memory::Byte;
 use super::value::{Contested, Lane, Lanes, ObjectId, State};
 use super::{Flow, Machine, Run, Stop, World};
-use crate::ir::{Call, Flags, Inst, Op, Position, without_pointer_mangling};
+use crate::ir::{Call, Flags, Inst, Op, Position, Type, parts_but_pointers};
 
 pub struct Event<'a> {
     pub at: Position,
     pub inst: &'a Inst,
-    pub values: Lanes,
+    /// Where its values are in [`Run::observed`].
+    values: Range<usize>,
     /// The address and the contents of each `alloca` that a callee is given.
     pub reachable: Vec<(u64, Vec<Lane>)>,
     /// The first contested operation that decided a branch, an address or a stored value up to here.
@@ -50,13 +52,25 @@ pub enum Difference {
     Memory(u64),
 }
 
-impl Event<'_> {
-    fn refines(&self, old: &Self) -> Flow<bool> {
-        let mut objects = old.reachable.iter().cartesian_product(&self.reachable).filter(|(old, new)| old.0 == new.0);
-        Ok(same_operation(old.inst, self.inst)
-            && refines(&old.values, &self.values)?
-            && objects.all(|(old, new)| refines(&old.1, &new.1) != Ok(false)))
+impl<'a> Run<'a> {
+    pub fn record(&mut self, world: &World, inst: &'a Inst, values: impl IntoIterator<Item = Lane>) -> &mut Event<'a> {
+        let start = self.observed.len();
+        values.into_iter().for_each(|lane| self.observed.push(world.exposed(lane)));
+        let values = start..self.observed.len();
+        self.events.push_mut(Event { at: self.at, inst, values, reachable: Vec::new(), contested: self.contested })
     }
+
+    pub fn values_of(&self, event: &Event) -> &[Lane] {
+        &self.observed[event.values.clone()]
+    }
+}
+
+/// Whether `new` is a right event where the original had `old`. Each comes with its run.
+fn event_refines((before, old): (&Run, &Event), (after, new): (&Run, &Event)) -> Flow<bool> {
+    let mut objects = old.reachable.iter().cartesian_product(&new.reachable).filter(|(old, new)| old.0 == new.0);
+    Ok(same_operation(old.inst, new.inst)
+        && refines(before.values_of(old), after.values_of(new))?
+        && objects.all(|(old, new)| refines(&old.1, &new.1) != Ok(false)))
 }
 
 impl Difference {
@@ -66,8 +80,9 @@ impl Difference {
         match self {
             Self::Event(index) => {
                 let pair = before.events.get(index).zip(after.events.get(index));
-                by_event(index)
-                    .or_else(|| pair.and_then(|(old, new)| contested_in_wrong_lanes(&old.values, &new.values)))
+                by_event(index).or_else(|| {
+                    pair.and_then(|(old, new)| contested_in_wrong_lanes(before.values_of(old), after.values_of(new)))
+                })
             }
             Self::Undefined(_) => by_event(after.events.len()),
             Self::Returned => before.contested.or_else(|| contested_in_wrong_lanes(&before.returned, &after.returned)),
@@ -103,13 +118,10 @@ pub fn same_operation(before: &Inst, after: &Inst) -> bool {
     let orderings = [before, after].map(|inst| inst.op.access().map(|access| (&access.ordering, &access.scope)));
     let same_op = match (&before.op, &after.op) {
         (Op::Call(old), Op::Call(new)) => {
-            let types = |inst: &Inst| inst.arguments().iter().map(|operand| operand.ty.clone()).collect_vec();
+            let [old_types, new_types] = [before, after].map(|inst| inst.arguments().iter().map(|operand| &operand.ty));
             let same_callee = match old.name().starts_with("llvm.") {
-                true => {
-                    old.name() == new.name()
-                        || without_pointer_mangling(old.name()) == without_pointer_mangling(new.name())
-                }
-                false => old.callee == new.callee && (before.args == after.args || types(before) == types(after)),
+                true => old.name() == new.name() || parts_but_pointers(old.name()).eq(parts_but_pointers(new.name())),
+                false => old.callee == new.callee && old_types.eq(new_types),
             };
             same_callee && old.bundles == new.bundles
         }
@@ -121,17 +133,6 @@ pub fn same_operation(before: &Inst, after: &Inst) -> bool {
 }
 
 impl<'a> Machine<'a, '_> {
-    pub(super) fn record(&mut self, inst: &'a Inst, mut values: Lanes) -> &mut Event<'a> {
-        values.iter_mut().for_each(|lane| *lane = self.exposed(*lane));
-        self.run.events.push_mut(Event {
-            at: self.run.at,
-            inst,
-            values,
-            reachable: Vec::new(),
-            contested: self.run.contested,
-        })
-    }
-
     pub(super) fn trace(&mut self, inst: &'a Inst, result: &[Lane]) {
         let computes = matches!(inst.op, Op::Cast(_) | Op::Binary(_) | Op::Freeze) || !inst.sources().is_empty();
         if computes || (inst.op == Op::Br && inst.args.is_empty()) {
@@ -141,8 +142,9 @@ impl<'a> Machine<'a, '_> {
         let mut values = Lanes::new();
         for operand in inst.args.iter().filter(|_| !matches!(inst.op, Op::ICmp(_))) {
             let lanes = self.value(operand).unwrap_or_default();
-            values
-                .extend(lanes.into_iter().map(|lane| if may_move { self.as_address(&operand.ty, lane) } else { lane }));
+            values.extend(
+                lanes.into_iter().map(|lane| if may_move { self.world.as_address(&operand.ty, lane) } else { lane }),
+            );
         }
         values.extend_from_slice(result);
         let step = Step { at: self.run.at, values };
@@ -155,7 +157,7 @@ impl World<'_> {
     pub fn difference(&self, before: &Run, after: &Run, ended: Flow<()>) -> Flow<Option<Difference>> {
         for (index, pair) in before.events.iter().zip_longest(&after.events).enumerate() {
             match pair {
-                EitherOrBoth::Both(old, new) if new.refines(old)? => {
+                EitherOrBoth::Both(old, new) if event_refines((before, old), (after, new))? => {
                     if !self.is_supported(old.inst, new.inst) {
                         return Ok(Some(Difference::Unsupported(index)));
                     }
@@ -168,9 +170,9 @@ impl World<'_> {
             Err(Stop::Undefined(what)) => return Ok(Some(Difference::Undefined(what))),
             ended => ended?,
         }
-        let exposed = |run: &Run| -> Lanes { run.returned.iter().map(|lane| self.outside_frame(*lane)).collect() };
+
         let same_exit = before.program.function[before.at].op == after.program.function[after.at].op;
-        if !same_exit || !refines(&exposed(before), &exposed(after))? {
+        if !same_exit || !refines(&before.returned, &after.returned)? {
             return Ok(Some(Difference::Returned));
         }
         let mut wrong = None;
@@ -185,14 +187,20 @@ impl World<'_> {
         Ok(wrong.map(Difference::Memory).or_else(|| lost_inline(before, after)))
     }
 
-    fn outside_frame(&self, lane: Lane) -> Lane {
+    /// A lane as the program may see it. Another pipeline may put an `alloca` elsewhere.
+    pub fn exposed(&self, lane: Lane) -> Lane {
         if self.cautious && matches!(lane.provenance.object, ObjectId::Alloca(_)) { Lane::UNKNOWN } else { lane }
+    }
+
+    /// A pointer as the flat address that it stands for. Any other value is unchanged.
+    pub fn as_address(&self, ty: &Type, lane: Lane) -> Lane {
+        let place = ty.space().and_then(|space| self.map.place(space));
+        place.map_or(lane, |place| Lane { bits: self.map.to_flat(place, lane.bits).into(), ..lane })
     }
 
     /// A byte at exit, unless it still is whatever the caller left there.
     pub fn final_byte(&self, run: &Run, address: u64) -> Option<Lane> {
-        let Byte { value, state, provenance } = run.written.get(address).or_else(|| self.initial.get(address))?;
-        Some(self.outside_frame(Lane { state, provenance, ..Lane::of(value) }))
+        run.written.get(address).or_else(|| self.initial.get(address)).map(|byte| self.exposed(byte.lane()))
     }
 
     fn byte_refines(&self, before: &Run, after: &Run, address: u64) -> Flow<bool> {

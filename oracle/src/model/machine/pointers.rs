@@ -31,7 +31,7 @@ impl<'a> Machine<'a, '_> {
     /// The window that a pointer at `address` has to stay in.
     pub(super) fn home(&self, pointer: Lane, place: &'a Place, address: u64) -> &'a Place {
         let map = self.world.map;
-        let is_flat = place.id == map.flat().id;
+        let is_flat = map.is_flat(place);
         match pointer.provenance.home.map(|home| &map[home]) {
             // Bits that were read or converted as a pointer of another space say nothing of this one.
             Some(home) if is_flat || home.id == place.id || (home.size.is_some() && map.encloses(place, home)) => home,
@@ -46,11 +46,6 @@ impl<'a> Machine<'a, '_> {
             ObjectId::Alloca(index) => self.run.allocas.get(usize::from(index)),
             _ => None,
         }
-    }
-
-    /// A lane as the program may see it. Another pipeline may put an `alloca` elsewhere.
-    pub(super) fn exposed(&self, lane: Lane) -> Lane {
-        if self.world.cautious && matches!(lane.provenance.object, ObjectId::Alloca(_)) { Lane::UNKNOWN } else { lane }
     }
 
     /// Puts an object after `last`, or at `start` within `home`.
@@ -130,7 +125,7 @@ impl<'a> Machine<'a, '_> {
         let address = map.to_flat(source, pointer.bits);
         let bits = map.to_specific(destination, address).filter(|_| self.world.platform.can_cast(from, to));
         let Provenance { object, read_only, .. } = pointer.provenance;
-        let specific = if destination.id == map.flat().id { source } else { destination };
+        let specific = if map.is_flat(destination) { source } else { destination };
         let provenance = Provenance {
             object: if address == 0 { ObjectId::Null } else { object },
             home: Some(self.home(pointer, specific, address).id),
@@ -150,7 +145,7 @@ impl<'a> Machine<'a, '_> {
             Flags::empty(),
             from,
             width,
-            self.exposed(Lane { bits: pointer.bits & mask(from), ..pointer }),
+            self.world.exposed(Lane { bits: pointer.bits & mask(from), ..pointer }),
         )
     }
 
@@ -184,7 +179,7 @@ impl<'a> Machine<'a, '_> {
         let orders_null = !predicate.is_equality() && (is_null(a) || is_null(b));
         let layout = &self.world.platform.layout;
         let width = if layout.is_integral(space) { layout.pointer_bits(space) } else { layout.index_bits(space) };
-        let result = arithmetic::icmp(predicate, flags, width, self.exposed(a), self.exposed(b));
+        let result = arithmetic::icmp(predicate, flags, width, self.world.exposed(a), self.world.exposed(b));
         result.contest(orders_null.then_some(Contested::NullOrdering))
     }
 

@@ -21,7 +21,7 @@ pub struct Lane {
 }
 
 /// In the order in which one overrides another when they are combined.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, strum::VariantArray)]
 pub enum State {
     #[default]
     Defined,
@@ -48,8 +48,7 @@ pub enum ObjectId {
     Null,
     /// More than one pointer went into it.
     Mixed,
-    /// Marks a byte that was never written.
-    Absent,
+
     Variable(u16),
     Alloca(u16),
 }
@@ -108,6 +107,11 @@ impl Provenance {
             _ => Self { object: ObjectId::Mixed, ..Self::default() },
         }
     }
+}
+
+#[inline]
+pub fn copy(lanes: &[Lane]) -> Lanes {
+    if let [lane] = lanes { Lanes::from_buf([*lane]) } else { Lanes::from_slice(lanes) }
 }
 
 pub fn lane_count(ty: &Type) -> Flow<usize> {

@@ -68,7 +68,7 @@ impl World<'_> {
             }
             (_, Type::Ptr(space)) => match self.map.place(*space) {
                 Some(place) if place.is_null(bits) => format!("{bits:#x} (null)"),
-                Some(place) if place.id == self.map.flat().id && self.map.place_of(bits as u64).size.is_some() => {
+                Some(place) if self.map.is_flat(place) && self.map.place_of(bits as u64).size.is_some() => {
                     format!("{bits:#x} ({})", self.describe_address(bits as u64))
                 }
                 _ => format!("{bits:#x}"),
@@ -103,11 +103,11 @@ impl World<'_> {
                     (Difference::Unsupported(_), _) => format!("performs `{shown}`"),
                     (_, Some(call)) if !call.name().starts_with("llvm.") => {
                         let types = Type::structure(event.inst.args.iter().map(|operand| operand.ty.clone()).collect());
-                        format!("performs `{shown}` with the arguments {}", self.describe(&types, &event.values))
+                        format!("performs `{shown}` with the arguments {}", self.describe(&types, run.values_of(event)))
                     }
                     _ => format!(
                         "performs `{shown}` on {}",
-                        event.values.iter().map(|lane| self.describe_scalar(&Type::Void, *lane)).join(", ")
+                        run.values_of(event).iter().map(|lane| self.describe_scalar(&Type::Void, *lane)).join(", ")
                     ),
                 };
                 (text, event.at)
