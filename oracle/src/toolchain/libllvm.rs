@@ -4,6 +4,8 @@
 //! there may be one.
 
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::fs::File;
+use std::os::fd::AsRawFd;
 use std::path::Path;
 use std::ptr::null_mut;
 
@@ -13,6 +15,7 @@ use libloading::Library;
 use rustc_hash::FxHashMap;
 
 use super::engine::{Care, Reply, Settings};
+use super::process;
 
 /// Any of the API's opaque references.
 type Ref = *mut c_void;
@@ -69,7 +72,7 @@ c_api! {
     LLVMIsAInstruction: fn(Ref) -> Ref;
     LLVMGetInstructionParent: fn(Ref) -> Ref;
     LLVMGetBasicBlockParent: fn(Ref) -> Ref;
-    LLVMPrintModuleToString: fn(Ref) -> *mut c_char;
+    LLVMPrintModuleToFile: fn(Ref, Text, *mut *mut c_char) -> c_int;
     LLVMDisposeMessage: fn(*mut c_char);
 }
 
@@ -84,11 +87,23 @@ pub struct Llvm {
     options: Ref,
     /// By triple, processor and features. `None` where the library lacks the target.
     machines: FxHashMap<[CString; 3], Option<Machine>>,
+    /// What modules are printed to. LLVM buffers what it writes to a file, and not what it writes to a string.
+    printed: File,
     _library: Library,
 }
 
 fn c_string(text: &str) -> CString {
     CString::new(text).unwrap_or_default()
+}
+
+fn present(it: Ref) -> Option<Ref> {
+    (!it.is_null()).then_some(it)
+}
+
+/// # Safety
+/// `next` must lead from `first`, which may be null, through one of LLVM's lists.
+unsafe fn list(first: Ref, next: unsafe extern "C" fn(Ref) -> Ref) -> impl Iterator<Item = Ref> {
+    std::iter::successors(present(first), move |it| present(unsafe { next(*it) }))
 }
 
 // SAFETY, for every block below: each call follows the C API's contract, on references that the same library made and
@@ -106,7 +121,7 @@ impl Llvm {
             }
         }
         let options = unsafe { (api.LLVMCreatePassBuilderOptions)() };
-        Ok(Self { api, options, machines: FxHashMap::default(), _library: library })
+        Ok(Self { api, options, machines: FxHashMap::default(), printed: process::scratch_file()?, _library: library })
     }
 
     /// Makes a crash name the function that the pass was working on. It takes the process's signals, which libFuzzer needs.
@@ -154,19 +169,32 @@ impl Llvm {
             if matches!(care, Care::Exact | Care::Echo) {
                 self.verify(module).map_err(Reply::Refused)?;
             }
+            let echo = (care == Care::Echo).then(|| self.print(module)).transpose()?;
             let api = &self.api;
-            let echo = (care == Care::Echo).then(|| self.take((api.LLVMPrintModuleToString)(module)));
             let error = (api.LLVMRunPasses)(module, c_string(&settings.passes).as_ptr(), machine, self.options);
             if !error.is_null() {
                 return Err(Reply::Refused(
                     CStr::from_ptr((api.LLVMGetErrorMessage)(error)).to_string_lossy().into_owned(),
                 ));
             }
-            let broken = if care == Care::Batch { self.delete_broken_functions(module) } else { Vec::new() };
-            if care != Care::Unverified {
+            if care == Care::Batch {
+                let (broken, text) = (self.delete_broken_functions(module), self.print(module)?);
+                // Each of them was verified, so only the rest of the module is left to verify.
+                self.delete_unused_definitions(module);
+                self.verify(module).map_err(Reply::Broken)?;
+                return Ok(Reply::Rewritten { echo, text, broken });
+            } else if care != Care::Unverified {
                 self.verify(module).map_err(Reply::Broken)?;
             }
-            Ok(Reply::Rewritten { echo, text: self.take((api.LLVMPrintModuleToString)(module)), broken })
+            Ok(Reply::Rewritten { echo, text: self.print(module)?, broken: Vec::new() })
+        }
+    }
+
+    unsafe fn print(&self, module: Ref) -> Result<String, Reply> {
+        let (path, mut message) = (c_string(&format!("/proc/self/fd/{}", self.printed.as_raw_fd())), null_mut());
+        match unsafe { (self.api.LLVMPrintModuleToFile)(module, path.as_ptr(), &mut message) } {
+            0 => process::read_back(&self.printed).map_err(|error| Reply::Refused(format!("{error:#}"))),
+            _ => Err(Reply::Refused(unsafe { self.take(message) })),
         }
     }
 
@@ -209,11 +237,7 @@ impl Llvm {
     /// Returns their names. Printing a broken function could crash. A broken declaration is blamed on its callers.
     unsafe fn delete_broken_functions(&self, module: Ref) -> Vec<String> {
         let api = &self.api;
-        let present = |it: Ref| (!it.is_null()).then_some(it);
         unsafe {
-            let list = |first: Ref, next: unsafe extern "C" fn(Ref) -> Ref| {
-                std::iter::successors(present(first), move |it| present(next(*it)))
-            };
             let functions = list((api.LLVMGetFirstFunction)(module), api.LLVMGetNextFunction);
             let broken = functions.filter(|function| (api.LLVMVerifyFunction)(*function, RETURN_STATUS) != 0);
             let (declared, defined): (Vec<Ref>, Vec<Ref>) =
@@ -231,6 +255,16 @@ impl Llvm {
                 name
             };
             doomed.into_iter().map(delete).collect()
+        }
+    }
+
+    unsafe fn delete_unused_definitions(&self, module: Ref) {
+        let api = &self.api;
+        unsafe {
+            let functions = list((api.LLVMGetFirstFunction)(module), api.LLVMGetNextFunction);
+            let unused =
+                functions.filter(|it| (api.LLVMIsDeclaration)(*it) == 0 && (api.LLVMGetFirstUse)(*it).is_null());
+            unused.collect_vec().into_iter().for_each(|function| (api.LLVMDeleteFunction)(function));
         }
     }
 }

@@ -10,9 +10,12 @@ use std::process::{Child, Command, ExitStatus};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use bstr::ByteVec;
 use itertools::Itertools;
 use rustix::fs::{MemfdFlags, memfd_create};
-use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process_group, set_parent_process_death_signal, setrlimit};
+use rustix::process::{
+    Pid, Resource, Rlimit, Signal, getrlimit, kill_process_group, set_parent_process_death_signal, setrlimit,
+};
 
 use super::watchdog;
 
@@ -42,19 +45,19 @@ pub struct Output {
 
 /// Runs `command` on `input`. The outer error is ours, such as a missing program; the inner one is the compiler's.
 pub fn run(command: &mut Command, input: &[u8], limit: Duration) -> Result<Result<Output, Death>> {
-    let [mut stdin, mut stdout, mut stderr] = [scratch_file()?, scratch_file()?, scratch_file()?];
+    let [mut stdin, stdout, stderr] = [scratch_file()?, scratch_file()?, scratch_file()?];
     stdin.write_all(input).and_then(|()| stdin.rewind()).context("cannot write a temporary file")?;
     command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
-    let mut child = spawn(command, OUTPUT_LIMIT + 10 * input.len() as u64)?;
+    let mut child = spawn(command, input.len())?;
     let (status, killed_for) = watchdog::guard(Pid::from_child(&child), limit, || child.wait());
     let status = status?;
     kill_group(&child);
     if let Some(reason) = killed_for {
         return Ok(Err(Death::Hang(reason)));
     }
-    let stderr = read_back(&mut stderr)?;
+    let stderr = read_back(&stderr)?;
     Ok(match status.code() {
-        Some(code @ (0 | 1)) => Ok(Output { success: code == 0, stdout: read_back(&mut stdout)?, stderr }),
+        Some(code @ (0 | 1)) => Ok(Output { success: code == 0, stdout: read_back(&stdout)?, stderr }),
         // A shell wrapper's way to say that the compiler behind it is gone.
         Some(126 | 127) => bail!("cannot run {}: {}", command.get_program().display(), stderr.trim()),
         _ => Err(crash(status, &stderr)),
@@ -77,24 +80,29 @@ pub(super) fn crash(status: ExitStatus, stderr: &str) -> Death {
 }
 
 /// Starts a process in a group of its own, out of the reach of Ctrl-C, that dies with the calling thread.
-pub(super) fn spawn(command: &mut Command, output_limit: u64) -> Result<Child> {
+pub(super) fn spawn(command: &mut Command, input_len: usize) -> Result<Child> {
     // Symbolising a stack takes five times as long as the rest of a crash.
     command.env("LLVM_DISABLE_SYMBOLIZATION", "1").process_group(0);
     for variable in ["ASAN_OPTIONS", "UBSAN_OPTIONS", "MSAN_OPTIONS"] {
         command.env(variable, format!("{}:{SANITIZER_OPTIONS}", std::env::var(variable).unwrap_or_default()));
     }
-    let limit = |amount: u64| Rlimit { current: Some(amount), maximum: Some(amount) };
     // SAFETY: the closure makes system calls only, which is allowed between fork and exec.
     unsafe {
         command.pre_exec(move || {
             set_parent_process_death_signal(Some(Signal::KILL))?;
-            setrlimit(Resource::Core, limit(0))?;
-            // Fails only where the limit is lower already.
-            let _ = setrlimit(Resource::Fsize, limit(output_limit));
+            setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
+            limit_output(input_len);
             Ok(())
         });
     }
     command.spawn().with_context(|| format!("cannot run {}", command.get_program().display()))
+}
+
+/// Bounds what this process may write to a file, in answer to so many bytes.
+pub(super) fn limit_output(input_len: usize) {
+    let current = Some(OUTPUT_LIMIT + 10 * input_len as u64);
+    // Fails only where the limit is lower already.
+    let _ = setrlimit(Resource::Fsize, Rlimit { current, ..getrlimit(Resource::Fsize) });
 }
 
 /// Kills whatever is left of a child's process group.
@@ -107,10 +115,10 @@ pub(super) fn scratch_file() -> Result<File> {
     memfd_create("asfuzz", MemfdFlags::CLOEXEC).map(File::from).context("cannot create a file in memory")
 }
 
-pub(super) fn read_back(file: &mut File) -> Result<String> {
+pub(super) fn read_back(mut file: &File) -> Result<String> {
     let mut bytes = Vec::new();
     file.rewind().and_then(|()| file.read_to_end(&mut bytes)).context("cannot read a temporary file")?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    Ok(bytes.into_string_lossy())
 }
 
 /// Ends this process without running the exit handlers of LLVM or of libFuzzer, which takes an exit for a crash.

@@ -26,7 +26,7 @@ use super::{Patience, Toolchain, watchdog};
 const IS_WORKER: &str = "ASFUZZ_IS_WORKER";
 
 /// Keeps the memory of one batch for the next, instead of returning it to the kernel.
-const MALLOC_TUNING: &str = "glibc.malloc.trim_threshold=67108864:glibc.malloc.tcache_count=4096";
+const MALLOC_TUNING: &str = "glibc.malloc.trim_threshold=67108864";
 
 #[derive(Serialize, Deserialize)]
 struct Start {
@@ -105,17 +105,13 @@ impl Worker {
         let mut command = Command::new("/proc/self/exe");
         command.env(IS_WORKER, "1").env("GLIBC_TUNABLES", MALLOC_TUNING);
         command.stdin(OwnedFd::from(theirs)).stdout(stderr.try_clone()?).stderr(stderr.try_clone()?);
-        let mut started = Process { child: process::spawn(&mut command, 64 << 20)?, socket, stderr };
+        let mut started = Process { child: process::spawn(&mut command, 0)?, socket, stderr };
         drop(command);
         let start = encode(&Start { library: library.clone(), triples: self.triples.clone() })?;
         match started.exchange(&start, self.toolchain.time_limit(1 << 20, Patience::Confirming)) {
             Ok(Ok(Response::Started(Ok(())))) => Ok(started),
             Ok(Ok(Response::Started(Err(reason)))) => bail!(reason),
-            _ => bail!(
-                "the worker died while loading {}: {}",
-                library.display(),
-                process::read_back(&mut started.stderr)?
-            ),
+            _ => bail!("the worker died while loading {}: {}", library.display(), process::read_back(&started.stderr)?),
         }
     }
 
@@ -126,7 +122,7 @@ impl Worker {
             let mut process = self.process.take().map_or_else(|| self.start(), Ok)?;
             let answer = match process.exchange(request, limit) {
                 Ok(Ok(Response::ChildDied(status))) => {
-                    let said = process::read_back(&mut process.stderr)?;
+                    let said = process::read_back(&process.stderr)?;
                     process.stderr.set_len(0).and_then(|()| process.stderr.rewind())?;
                     Err(process::crash(ExitStatus::from_raw(status), &said))
                 }
@@ -215,7 +211,11 @@ fn serve(llvm: &mut Llvm, mut socket: &UnixStream) -> io::Result<()> {
     set_parent_process_death_signal(Some(Signal::KILL))?;
     loop {
         let response = match receive(socket)? {
-            Request::Run(settings, care) => Response::Replied(llvm.run(&receive_frame(socket)?, &settings, care)),
+            Request::Run(settings, care) => {
+                let module = receive_frame(socket)?;
+                process::limit_output(module.len());
+                Response::Replied(llvm.run(&module, &settings, care))
+            }
             Request::HasTarget(triple) => Response::HasTarget(llvm.has_target(&triple)),
         };
         socket.write_all(&encode(&response)?)?;
