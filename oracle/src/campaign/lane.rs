@@ -6,6 +6,7 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::health::ensure_still_works;
@@ -19,8 +20,8 @@ use crate::toolchain::{Patience, Toolchain};
 /// Shards take turns in runs of this many cases, which every batch size divides.
 const SHARD_RUN: u64 = 16384;
 
-/// A round is a quarter of all before it, within these numbers of batches.
-const ROUND_BATCHES: (u64, u64) = (2, 256);
+/// A round is a quarter of all before it, within these numbers of tasks.
+const ROUND_TASKS: (u64, u64) = (2, 256);
 
 /// A lane, whatever its check.
 pub trait AnyLane {
@@ -36,7 +37,6 @@ pub trait AnyLane {
 
 pub struct Lane<C: Check> {
     triage: Triage<C>,
-    toolchain: Toolchain,
     /// Those that no thread is using.
     idle: Mutex<Vec<Sessions<C>>>,
     /// The number of cases that were handed out.
@@ -52,17 +52,17 @@ impl Shard {
     }
 }
 
+/// A range, cut at each multiple of `size`.
+fn pieces(range: Range<u64>, size: u64) -> impl Iterator<Item = Range<u64>> {
+    (range.start / size..range.end.div_ceil(size))
+        .map(move |nth| range.start.max(nth * size)..range.end.min((nth + 1) * size))
+}
+
 impl<C: Check> Lane<C> {
     pub fn open(campaign: &Campaign, toolchain: &Toolchain) -> Result<Self> {
         let (triage, sessions) = Triage::<C>::open(toolchain, campaign.options)?;
-        let mut lane = Self {
-            triage,
-            toolchain: toolchain.clone(),
-            idle: Mutex::new(vec![sessions]),
-            next: 0,
-            lead: Duration::ZERO,
-            tally: Tally::default(),
-        };
+        let mut lane =
+            Self { triage, idle: Mutex::new(vec![sessions]), next: 0, lead: Duration::ZERO, tally: Tally::default() };
         let returned = lane.triage.bugs.iter().enumerate().filter(|(_, bug)| !bug.known);
         lane.count(campaign, returned.map(|(index, bug)| (index, bug.finding.record.kind)).collect())?;
         Ok(lane)
@@ -96,24 +96,25 @@ impl<C: Check> Lane<C> {
         (case, steered)
     }
 
-    fn batch(&self, campaign: &Campaign, range: Range<u64>) -> Result<(Tally, Explanation<C>)> {
-        let options = campaign.options;
-        let mut tally = Tally::default();
-        let draw = |nth| {
-            let (case, steered) = self.case(options.seed, options.shard.case_number(nth));
-            tally.steered += u64::from(steered);
-            case
-        };
-        let cases: Vec<C::Case> = range.map(draw).collect();
-        let mut sessions = self.borrow_sessions();
-        let verdicts = self.triage.check.judge(&mut sessions.own, &cases)?;
-        if verdicts.iter().all(|judged| judged.verdict != Verdict::Agree) {
-            ensure_still_works::<C>(&self.toolchain, &options.setup)?;
-        }
-        let mut hits = Vec::new();
-        for (case, judged) in cases.into_iter().zip(verdicts) {
-            tally.count(&judged, C::instructions(&case));
-            hits.extend(judged.verdict.into_failure().map(|failure| Hit::new(case, failure)));
+    /// Judges a range of cases batch by batch, and then explains their hits together.
+    fn task(&self, campaign: &Campaign, range: Range<u64>) -> Result<(Tally, Explanation<C>)> {
+        let (options, check) = (campaign.options, &self.triage.check);
+        let (mut sessions, mut tally, mut hits) = (self.borrow_sessions(), Tally::default(), Vec::new());
+        for batch in pieces(range, check.batch_size()) {
+            let draw = |nth| {
+                let (case, steered) = self.case(options.seed, options.shard.case_number(nth));
+                tally.steered += u64::from(steered);
+                case
+            };
+            let cases: Vec<C::Case> = batch.map(draw).collect();
+            let verdicts = check.judge(&mut sessions.own, &cases)?;
+            if verdicts.iter().all(|judged| judged.verdict != Verdict::Agree) {
+                ensure_still_works::<C>(&self.triage.toolchain, &options.setup)?;
+            }
+            for (case, judged) in cases.into_iter().zip(verdicts) {
+                tally.count(&judged, C::instructions(&case));
+                hits.extend(judged.verdict.into_failure().map(|failure| Hit::new(case, failure)));
+            }
         }
         let explanation = self.triage.explain(&mut sessions, hits)?;
         self.return_sessions(sessions);
@@ -142,13 +143,13 @@ impl<C: Check> AnyLane for Lane<C> {
     }
 
     fn round(&mut self, campaign: &Campaign) -> Result<()> {
-        let (started, size, first) = (Instant::now(), self.triage.check.batch_size(), self.next);
-        let batches = (first / size / 4).clamp(ROUND_BATCHES.0, ROUND_BATCHES.1);
-        self.next = (first + batches * size).min(campaign.options.cases.unwrap_or(u64::MAX));
-        let ranges: Vec<Range<u64>> =
-            (first..self.next).step_by(size as usize).map(|start| start..self.next.min(start + size)).collect();
+        let (started, first) = (Instant::now(), self.next);
+        let size = self.triage.check.run_length(first).max(self.triage.check.batch_size());
+        let tasks = (first / size / 4).clamp(ROUND_TASKS.0, ROUND_TASKS.1);
+        self.next = ((first / size + tasks) * size).min(campaign.options.cases.unwrap_or(u64::MAX));
+        let ranges = pieces(first..self.next, size).collect_vec();
         let in_time = ranges.into_par_iter().with_max_len(1).filter(|range| range.start == 0 || !campaign.is_over());
-        let results: Vec<_> = in_time.map(|range| self.batch(campaign, range)).collect::<Result<_>>()?;
+        let results: Vec<_> = in_time.map(|range| self.task(campaign, range)).collect::<Result<_>>()?;
         let mut queue = VecDeque::new();
         for (tally, explanation) in results {
             self.tally.add(&tally);
@@ -161,7 +162,7 @@ impl<C: Check> AnyLane for Lane<C> {
             let bugs = self.triage.bugs.len();
             let explained = self.triage.adopt(&mut sessions, &mut queue)?;
             if self.triage.bugs[bugs..].iter().any(|bug| matches!(bug.finding.record.kind, Kind::Crash | Kind::Hang)) {
-                ensure_still_works::<C>(&self.toolchain, &campaign.options.setup)?;
+                ensure_still_works::<C>(&self.triage.toolchain, &campaign.options.setup)?;
             }
             self.count(campaign, explained)?;
         }

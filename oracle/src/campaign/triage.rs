@@ -58,7 +58,7 @@ pub struct Explanation<C: Check> {
 pub struct Triage<C: Check> {
     pub check: C,
     baseline: Option<C>,
-    toolchain: Toolchain,
+    pub toolchain: Toolchain,
     pub out: Out,
     /// Those that this toolchain has, or should have by their records.
     pub bugs: Vec<Bug>,

@@ -97,6 +97,12 @@ pub trait Check: Sized + Send + Sync + 'static {
     /// How many consecutive cases are best judged together: a power of two, at most 16384.
     fn batch_size(&self) -> u64;
 
+    /// How many consecutive cases around number `index` could share a batch, so that their hits are best triaged
+    /// together. It is a power of two, at most 16384.
+    fn run_length(&self, _index: u64) -> u64 {
+        self.batch_size()
+    }
+
     /// The share of a campaign's time that this check deserves after `done` cases, where 1 is the usual.
     fn weight(&self, _done: u64) -> f64 {
         1.0

@@ -1,5 +1,7 @@
 //! Predecessors, reachability and dominance, by the iterative method of Cooper, Harvey and Kennedy.
 
+use std::cell::OnceCell;
+
 use smallvec::SmallVec;
 
 use super::{BlockId, Function};
@@ -14,7 +16,7 @@ pub struct Cfg {
     /// Each block's place in `order`.
     rank: Vec<u32>,
     /// By rank, the ranks in a walk of the dominator tree that the block's subtree spans.
-    subtree: Vec<std::ops::Range<u32>>,
+    subtree: OnceCell<Vec<std::ops::Range<u32>>>,
 }
 
 impl Cfg {
@@ -39,9 +41,7 @@ impl Cfg {
         }
         order.reverse();
         (0..).zip(&order).for_each(|(place, &block)| rank[block as usize] = place);
-        let mut cfg = Self { predecessors, order, rank, subtree: Vec::new() };
-        cfg.subtree = subtrees(&cfg.immediate_dominators());
-        cfg
+        Self { predecessors, order, rank, subtree: OnceCell::new() }
     }
 
     /// By rank.
@@ -86,7 +86,8 @@ impl Cfg {
 
     /// As in LLVM, a block dominates itself, and every block dominates an unreachable one.
     pub fn dominates(&self, above: BlockId, below: BlockId) -> bool {
-        let span = |block: BlockId| self.subtree.get(self.rank[block as usize] as usize);
+        let subtree = self.subtree.get_or_init(|| subtrees(&self.immediate_dominators()));
+        let span = |block: BlockId| subtree.get(self.rank[block as usize] as usize);
         span(below).is_none_or(|below| span(above).is_some_and(|above| above.contains(&below.start)))
     }
 

@@ -16,6 +16,7 @@ mod types;
 mod verify;
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
@@ -25,7 +26,7 @@ pub use edit::{Edit, Source};
 pub use inst::*;
 pub use intrinsic::{Intrinsic, mangled, parts_but_pointers, without_pointer_mangling};
 pub use layout::Layout;
-pub use parse::{MAX_BYTES, ParseError, parse, parse_instruction};
+pub use parse::{MAX_BYTES, ParseError, parse, parse_instruction, parse_lazily};
 pub use print::{Header, print_module};
 pub use types::{Float, StructType, Type, mask, sign_extend};
 pub use verify::verify;
@@ -216,7 +217,11 @@ impl Function {
 
     /// A local that nothing defines yet, with a name that no generated local has.
     pub fn new_local(&mut self) -> Local {
-        self.names.push(smol_str::format_smolstr!("v{}", self.names.len()));
+        static COMMON: LazyLock<[SmolStr; 64]> = LazyLock::new(|| std::array::from_fn(name));
+        fn name(local: usize) -> SmolStr {
+            smol_str::format_smolstr!("v{local}")
+        }
+        self.names.push(COMMON.get(self.names.len()).cloned().unwrap_or_else(|| name(self.names.len())));
         self.names.len() as Local - 1
     }
 

@@ -100,7 +100,14 @@ impl<'a> Needs<'a> {
         self.variables += &format!("{line}{}\n", Align(*align));
     }
 
+    #[inline]
     fn add_type(&mut self, ty: &'a Type) {
+        if matches!(ty, Type::Array(..) | Type::Struct(_)) {
+            self.add_aggregate(ty)
+        }
+    }
+
+    fn add_aggregate(&mut self, ty: &'a Type) {
         match ty {
             Type::Array(_, element) => self.add_type(element),
             Type::Struct(structure) if structure.name.as_ref().is_none_or(|name| self.seen_types.insert(name)) => {
@@ -165,10 +172,14 @@ impl Display for Type {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         match self {
             Self::Void => f.write_str("void"),
-            Self::Int(bits) => write!(f, "i{bits}"),
+            Self::Int(bits) => f.write_char('i').and_then(|()| bits.fmt(f)),
             Self::Float(float) => float.fmt(f),
             Self::Ptr(0) => f.write_str("ptr"),
-            Self::Ptr(space) => write!(f, "ptr addrspace({space})"),
+            Self::Ptr(space) => {
+                f.write_str("ptr addrspace(")?;
+                space.fmt(f)?;
+                f.write_char(')')
+            }
             Self::Vector(len, element) => write!(f, "<{len} x {element}>"),
             Self::Array(len, element) => write!(f, "[{len} x {element}]"),
             Self::Struct(structure) => match &structure.name {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::engine::{Care, Engine, Reply, Settings};
 use super::process::Death;
-use crate::ir::{self, Function, Symbols};
+use crate::ir::{self, Definition, Function, Module, Symbols};
 
 /// What became of one function.
 pub enum Answer<'a> {
@@ -77,21 +77,21 @@ impl Batch<'_> {
     }
 
     fn hand_out(&mut self, members: &[usize], text: &str, broken: &[String]) {
-        let module = ir::parse(text);
-        let definitions = module.iter().flat_map(|module| &module.definitions);
-        let by_name: FxHashMap<&str, &ir::Definition> =
-            definitions.map(|definition| (&*definition.name, definition)).collect();
-        for &member in members {
-            let name = self.names[member];
-            let answer = match (&module, by_name.get(name)) {
-                _ if broken.iter().any(|it| it == name) => Answer::Broken("the verifier refuses the result".to_owned()),
-                (Ok(module), Some(ir::Definition { function: Ok(function), span, .. })) => {
-                    Answer::Rewritten { function, symbols: &module.symbols, text, span: span.clone() }
-                }
-                (Ok(_), None) => Answer::None("the function is not in the compiler's output"),
-                _ => Answer::None("the compiler's output cannot be read"),
-            };
-            (self.answer)(member, answer);
+        const UNREADABLE: Answer = Answer::None("the compiler's output cannot be read");
+        let mut waiting: FxHashMap<&str, usize> = members.iter().map(|&member| (self.names[member], member)).collect();
+        for member in broken.iter().filter_map(|name| waiting.remove(&**name)) {
+            (self.answer)(member, Answer::Broken("the verifier refuses the result".to_owned()));
+        }
+        let Ok((Module { symbols, .. }, definitions)) = ir::parse_lazily(text) else {
+            return waiting.into_values().for_each(|member| (self.answer)(member, UNREADABLE));
+        };
+        for Definition { name, span, function, .. } in definitions {
+            let Some(member) = waiting.remove(&*name) else { continue };
+            let rewritten = |function| Answer::Rewritten { function, symbols: &symbols, text, span };
+            (self.answer)(member, function.as_ref().map_or(UNREADABLE, rewritten));
+        }
+        for member in waiting.into_values() {
+            (self.answer)(member, Answer::None("the function is not in the compiler's output"));
         }
     }
 }

@@ -26,7 +26,7 @@ use super::{Patience, Toolchain, watchdog};
 const IS_WORKER: &str = "ASFUZZ_IS_WORKER";
 
 /// Keeps the memory of one batch for the next, instead of returning it to the kernel.
-const MALLOC_TUNING: &str = "glibc.malloc.trim_threshold=67108864";
+const MALLOC_TUNING: &str = "glibc.malloc.trim_threshold=67108864:glibc.malloc.mmap_threshold=16777216";
 
 #[derive(Serialize, Deserialize)]
 struct Start {

@@ -208,11 +208,19 @@ impl Check for Infer {
         if self.modules.engine == EngineKind::Library { 128 } else { LARGEST_BATCH as u64 }
     }
 
+    /// Cases share a module only if they share a platform and a pipeline. The runs of such cases start short, so that a
+    /// few cases are varied.
+    fn run_length(&self, index: u64) -> u64 {
+        match index {
+            ..64 => 1,
+            64..4096 => 32,
+            4096..16384 => self.batch_size(),
+            _ => self.batch_size().max(512),
+        }
+    }
+
     fn case(&self, seed: u64, index: u64) -> IrCase {
-        // Cases share a module only if they share a platform and a pipeline. The runs of such cases start short, so that
-        // a few cases are varied, and grow to a whole batch.
-        let run =
-            [(64, 1), (4096, 32)].into_iter().find(|(end, _)| index < *end).map_or(self.batch_size(), |(_, run)| run);
+        let run = self.run_length(index);
         let (mut choice, mut bytes) = ([0; 8], [0; CASE_BYTES]);
         entropy(!seed, index / run * run, &mut choice);
         entropy(seed, index, &mut bytes);

@@ -1,12 +1,14 @@
 //! Function headers and bodies, and the names inside them.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 use smol_str::{SmolStr, ToSmolStr};
 
 use super::cursor::bare_name;
 use super::lex::Kind;
 use super::{Parsed, Parser};
-use crate::ir::{Block, BlockId, Definition, Function, Inst, Local, Module, Param, Symbols, Traits, Type, Value};
+use crate::ir::{Block, BlockId, Definition, Function, Inst, Local, Param, Symbols, Traits, Type, Value};
 
 /// The state of the function that is being read.
 #[derive(Default)]
@@ -102,12 +104,27 @@ impl<'a> Parser<'a> {
         self.skip_to_entity()
     }
 
-    pub(super) fn definition(&mut self, module: &mut Module) -> Parsed<()> {
-        let first = self.at;
+    /// Notes a definition among the symbols, and skips its body.
+    pub(super) fn skip_definition(&mut self, symbols: &mut Symbols) -> Parsed<()> {
+        let function = self.signature()?;
+        symbols.functions.insert(std::mem::take(&mut self.body.function_name).into(), function.traits);
+        self.at = self.end_of_body(self.at);
+        Ok(())
+    }
+
+    /// Reads a definition that was skipped, from its first token to the one after its last.
+    pub(super) fn definition(&mut self, tokens: Range<usize>) -> Parsed<Definition> {
+        self.at = tokens.start;
+        let (function, open) = (self.signature()?, self.at);
+        let end = self.token(tokens.end - 1).end as usize;
+        let [span, body] = [tokens.start, open].map(|token| self.token(token).start as usize..end);
+        Ok(Definition { name: self.body.function_name.into(), span, body, function: self.blocks(function) })
+    }
+
+    /// A definition, up to its body.
+    fn signature(&mut self) -> Parsed<Function> {
         let mut function = self.header()?;
         function.traits |= Traits::DEFINED;
-        let name = SmolStr::from(self.body.function_name);
-        module.symbols.functions.insert(name.clone(), function.traits);
         while self.peek() != "{" {
             match self.peek() {
                 "personality" | "prefix" | "prologue" => {
@@ -120,27 +137,18 @@ impl<'a> Parser<'a> {
                 _ => return Err(self.expected("`{`")),
             }
         }
-        let open = self.at;
-        let function = self.blocks(function);
-        if function.is_err() {
-            self.at = self.end_of_broken_body(open);
-        }
-        self.body.function_name = "";
-        let end = self.token(self.at - 1).end as usize;
-        let [span, body] = [first, open].map(|token| self.token(token).start as usize..end);
-        module.definitions.push(Definition { name, span, body, function });
-        Ok(())
+        Ok(function)
     }
 
     /// The token after the brace that closes the one at `open`, or the next function if that comes first.
-    fn end_of_broken_body(&self, open: usize) -> usize {
+    fn end_of_body(&self, open: usize) -> usize {
         let mut depth = 0;
-        for index in open..self.tokens.len() {
-            match self.text_of(index) {
-                "{" => depth += 1,
-                "}" if depth == 1 => return index + 1,
-                "}" => depth -= 1,
-                "define" | "declare" => return index,
+        for (index, token) in self.tokens.iter().enumerate().skip(open) {
+            match &self.text.as_bytes()[token.start as usize..token.end as usize] {
+                b"{" => depth += 1,
+                b"}" if depth == 1 => return index + 1,
+                b"}" => depth -= 1,
+                b"define" | b"declare" => return index,
                 _ => {}
             }
         }

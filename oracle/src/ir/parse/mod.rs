@@ -11,12 +11,14 @@ mod instruction;
 mod lex;
 mod types;
 
+use std::ops::Range;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::cursor::bare_name;
 use self::function::Body;
 use self::lex::{Kind, Token};
-use super::{Inst, Module, Traits, Type, Variable};
+use super::{Definition, Inst, Module, Traits, Type, Variable};
 
 /// The largest module that is read.
 pub const MAX_BYTES: usize = 256 << 20;
@@ -60,7 +62,17 @@ struct Parser<'a> {
 }
 
 pub fn parse(text: &str) -> Parsed<Module> {
-    Parser::new(text)?.module()
+    let (module, definitions) = parse_lazily(text)?;
+    Ok(Module { definitions: definitions.collect(), ..module })
+}
+
+/// A module without its definitions, and then each of them. One that is used and dropped before the next is read stays
+/// in the processor's cache.
+pub fn parse_lazily(text: &str) -> Parsed<(Module, impl Iterator<Item = Definition>)> {
+    let mut parser = Parser::new(text)?;
+    let (module, skipped) = parser.outline()?;
+    // Only a signature can fail, and each was read once already.
+    Ok((module, skipped.into_iter().filter_map(move |tokens| parser.definition(tokens).ok())))
 }
 
 /// Reads one instruction that uses no locals.
@@ -97,13 +109,18 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn module(mut self) -> Parsed<Module> {
+    /// All but the definitions, and the tokens of each of those.
+    fn outline(&mut self) -> Parsed<(Module, Vec<Range<usize>>)> {
         self.index_forward_definitions()?;
         self.at = 0;
-        let mut module = Module::default();
+        let (mut module, mut skipped) = (Module::default(), Vec::new());
         while self.kind() != Kind::End {
             match (self.kind(), self.peek()) {
-                (Kind::Word, "define") => self.definition(&mut module)?,
+                (Kind::Word, "define") => {
+                    let first = self.at;
+                    self.skip_definition(&mut module.symbols)?;
+                    skipped.push(first..self.at);
+                }
                 (Kind::Word, "declare") => self.declaration(&mut module.symbols)?,
                 (Kind::Word, "target") => {
                     self.at += 1;
@@ -128,7 +145,7 @@ impl<'a> Parser<'a> {
                 _ => return Err(self.expected("a definition or a declaration")),
             }
         }
-        Ok(module)
+        Ok((module, skipped))
     }
 
     /// Notes what may be used before it is defined.

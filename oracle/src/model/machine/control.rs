@@ -12,15 +12,20 @@ use crate::ir::{
 /// Block addresses are numbered from here.
 const CODE: u128 = 0x7000_0000;
 
-/// Whether each lane of the result comes from the same lane of each operand, and the result is no aggregate.
+/// Whether the result is one lane, which is computed from one lane of each operand.
 #[inline]
-fn is_elementwise(inst: &Inst) -> bool {
-    match inst.op {
+fn is_scalar_operation(inst: &Inst) -> bool {
+    let is_elementwise = match inst.op {
         Op::Cast(cast) => cast != Cast::BitCast,
-        Op::Select | Op::Freeze => !matches!(inst.ty, Type::Array(..) | Type::Struct(_)),
-        Op::Gep(_) | Op::Binary(_) | Op::ICmp(_) | Op::Float(_) => true,
+        Op::Select | Op::Freeze | Op::Gep(_) | Op::Binary(_) | Op::ICmp(_) | Op::Float(_) => true,
         _ => false,
-    }
+    };
+    is_elementwise && inst.ty.member_count().is_none()
+}
+
+#[inline]
+fn pick(lanes: &[Lane], index: usize) -> &Lane {
+    lanes.get(index).or(lanes.first()).unwrap_or(&Lane::UNKNOWN)
 }
 
 impl<'a> Run<'a> {
@@ -80,9 +85,7 @@ impl<'a> Machine<'a, '_> {
                 }
                 match inst.result {
                     // Most instructions are of this kind, and their one lane goes straight to its register.
-                    Some(local)
-                        if is_elementwise(inst) && inst.ty.vector_len().is_none() && self.run.trace.is_none() =>
-                    {
+                    Some(local) if is_scalar_operation(inst) && self.run.trace.is_none() => {
                         let lane = self.compute(inst, 0)?;
                         self.set(local, lane);
                     }
@@ -237,17 +240,23 @@ impl<'a> Machine<'a, '_> {
     }
 
     /// One lane of an operand. A scalar is the same in every lane.
-    #[inline]
+    #[inline(always)]
     pub(super) fn lane(&mut self, operand: &'a Operand, index: usize) -> Flow<Lane> {
-        let pick = |lanes: &[Lane]| lanes.get(index).or(lanes.first()).copied().unwrap_or(Lane::UNKNOWN);
         match &operand.value {
-            Value::Local(local) => Ok(pick(&self.run.registers[*local as usize])),
+            Value::Local(local) => Ok(*pick(&self.run.registers[*local as usize], index)),
             Value::Bits(bits) if matches!(operand.ty, Type::Int(_)) => Ok(Lane::of(*bits)),
-            _ => self.constant(operand).map(|lanes| pick(&lanes)),
+            _ => self.lane_of_constant(operand, index),
         }
     }
 
-    #[inline]
+    fn lane_of_constant(&mut self, operand: &'a Operand, index: usize) -> Flow<Lane> {
+        match &operand.value {
+            Value::Expr(expr) if is_scalar_operation(expr) => self.compute(expr, 0),
+            _ => self.constant(operand).map(|lanes| *pick(&lanes, index)),
+        }
+    }
+
+    #[inline(always)]
     pub(super) fn value(&mut self, operand: &'a Operand) -> Flow<Lanes> {
         match &operand.value {
             Value::Local(local) => Ok(copy(&self.run.registers[*local as usize])),
@@ -286,8 +295,7 @@ impl<'a> Machine<'a, '_> {
         })
     }
 
-    /// One lane of an operation for which [`is_elementwise`] holds.
-    #[inline]
+    /// One lane of an operation that works lane by lane.
     fn compute(&mut self, inst: &'a Inst, lane: usize) -> Flow<Lane> {
         let (args, flags) = (&inst.args, inst.flags);
         let width = || args[0].ty.int_bits().unwrap_or(64);

@@ -48,7 +48,6 @@ pub enum ObjectId {
     Null,
     /// More than one pointer went into it.
     Mixed,
-
     Variable(u16),
     Alloca(u16),
 }
@@ -109,7 +108,7 @@ impl Provenance {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub fn copy(lanes: &[Lane]) -> Lanes {
     if let [lane] = lanes { Lanes::from_buf([*lane]) } else { Lanes::from_slice(lanes) }
 }
