@@ -18,21 +18,16 @@ pub struct Header<'a> {
 
 /// A module of `functions`, each with its name and the symbols that it refers to.
 pub fn print_module(header: Header, functions: &[(&str, &Function, &Symbols)]) -> String {
-    let mut text = String::with_capacity(256 + 64 * functions.iter().map(|entry| entry.1.size()).sum::<usize>());
+    let mut bodies = String::with_capacity(1024 * functions.len());
     let mut needs = Needs { seen: functions.iter().map(|(name, ..)| *name).collect(), ..Needs::default() };
-    // Writing to a string cannot fail.
-    let _ = (|| {
-        functions.iter().for_each(|(_, function, symbols)| needs.add_function(function, symbols));
-        writeln!(text, "target datalayout = \"{}\"\ntarget triple = \"{}\"", header.datalayout, header.triple)?;
-        if !needs.types.is_empty() || !needs.variables.is_empty() {
-            write!(text, "\n{}{}", needs.types, needs.variables)?;
-        }
-        for (name, function, _) in functions {
-            write!(text, "\n{}", Scope { function, name }.show(*function))?;
-        }
-        if needs.declarations.is_empty() { Ok(()) } else { write!(text, "\n{}", needs.declarations) }
-    })();
-    text
+    for (name, function, symbols) in functions {
+        needs.add_function(function, symbols);
+        // Writing to a string cannot fail.
+        let _ = write!(bodies, "\n{}", Scope { function, name }.show(*function));
+    }
+    let paragraph = |lines: String| if lines.is_empty() { lines } else { format!("\n{lines}") };
+    let head = format!("target datalayout = \"{}\"\ntarget triple = \"{}\"\n", header.datalayout, header.triple);
+    [head, paragraph(needs.types + &needs.variables), bodies, paragraph(needs.declarations)].concat()
 }
 
 /// What has to be printed beside the functions.
@@ -461,7 +456,11 @@ impl Display for Scoped<'_, &Function> {
         f.write_str(" {\n")?;
         for block in &function.blocks {
             writeln!(f, "{}:", Name(&block.name))?;
-            block.insts.iter().try_for_each(|inst| writeln!(f, "  {}", scope.show(inst)))?;
+            for inst in &block.insts {
+                f.write_str("  ")?;
+                scope.show(inst).fmt(f)?;
+                f.write_char('\n')?;
+            }
         }
         f.write_str("}\n")
     }

@@ -215,7 +215,7 @@ impl AddressMap {
     }
 
     fn carved_at(&self, address: u64) -> Option<&Place> {
-        self.carved.iter().find(|place| Some(address.wrapping_sub(place.base)) < place.size)
+        self.carved.iter().find(|place| address.wrapping_sub(place.base) < place.size.unwrap_or(0))
     }
 
     /// Whether the byte at a flat address is in a space. Null is in none.

@@ -144,5 +144,6 @@ impl<'a> Parser<'a> {
 
 /// A name without its sigil, colon and quotes. Escapes stay as they are written.
 pub fn bare_name(token: &str) -> &str {
-    token.strip_suffix(':').or(token.strip_prefix(['%', '@'])).unwrap_or(token).trim_matches('"')
+    let name = token.strip_suffix(':').or_else(|| token.strip_prefix(['%', '@'])).unwrap_or(token);
+    name.strip_prefix('"').and_then(|quoted| quoted.strip_suffix('"')).unwrap_or(name)
 }

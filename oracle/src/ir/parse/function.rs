@@ -40,7 +40,8 @@ struct Names<'a> {
 impl<'a> Name<'a> {
     fn of(token: &'a str) -> Self {
         let bare = bare_name(token);
-        bare.parse().ok().filter(|_| !token.contains('"')).map_or(Self::Text(bare), Self::Number)
+        let is_quoted = bare.len() + 1 < token.len();
+        bare.parse().ok().filter(|_| !is_quoted).map_or(Self::Text(bare), Self::Number)
     }
 
     fn text(self) -> SmolStr {

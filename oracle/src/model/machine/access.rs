@@ -5,7 +5,8 @@ use smallvec::{SmallVec, smallvec};
 use super::inputs::Wish;
 use super::memory::Byte;
 use super::observe::BulkCall;
-use super::value::{Lane, Lanes, ObjectId, State, lane_count};
+use super::provenance::ObjectId;
+use super::value::{Lane, Lanes, State, lane_count};
 use super::{Flow, Machine, Stop, arithmetic};
 use crate::ir::{Access, Binary, Flags, Inst, Intrinsic, Op, Operand, Predicate, Traits, Type, Value, mask};
 use crate::model::target::Assumed;
@@ -50,7 +51,7 @@ impl<'a> Machine<'a, '_> {
         let wraps = u128::from(map.to_flat(map.flat(), last)) != last;
         let inside = |place| !wraps && map.contains(place, address) && map.contains(place, last as u64);
         let home = self.home(pointer, place, address);
-        let problem = match (pointer.provenance.object, self.object(pointer)) {
+        let problem = match (pointer.provenance.object(), self.object(pointer)) {
             (ObjectId::Null, _) if null_is_valid => return Err(Stop::Unknown("null is accessed where it is valid")),
             (ObjectId::Mixed, _) => return Err(Stop::Unknown("an address is based on more than one pointer")),
             (ObjectId::Null, _) => "an access through null",
@@ -66,7 +67,7 @@ impl<'a> Machine<'a, '_> {
                 return Err(Stop::Unknown("an internal variable, which a pipeline may change, is accessed"));
             }
             _ if address % align.max(1) != 0 => "a misaligned access",
-            _ if purpose == Use::Write && (pointer.provenance.read_only || home.read_only || place.read_only) => {
+            _ if purpose == Use::Write && (pointer.provenance.is_read_only() || home.read_only || place.read_only) => {
                 "a write to read-only memory"
             }
             _ => {
@@ -153,7 +154,7 @@ impl<'a> Machine<'a, '_> {
         if !self.run.written.fill(at.address, found) {
             return Ok(());
         }
-        if matches!(at.pointer.provenance.object, ObjectId::Alloca(index) if !self.is_byval(index)) {
+        if matches!(at.pointer.provenance.object(), ObjectId::Alloca(index) if !self.is_byval(index)) {
             found.iter_mut().for_each(|byte| *byte = byte.or(Byte::in_state(State::Undef)));
         } else if self.world.initial.fill(at.address, found) {
             let mut first = self.absent_bytes(ty);
@@ -202,7 +203,7 @@ impl<'a> Machine<'a, '_> {
 
     /// The space that the target assumes for a flat pointer which is loaded from `at`.
     fn assumed_behind(&self, at: Location) -> Option<u32> {
-        let home = at.pointer.provenance.home.map(|home| self.world.map[home].number);
+        let home = at.pointer.provenance.home().map(|home| self.world.map[home].number);
         [Some(at.space), home]
             .into_iter()
             .find_map(|space| Some(self.world.platform.assumption(Assumed::LoadedFrom(space?))?.0))

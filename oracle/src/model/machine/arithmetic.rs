@@ -1,6 +1,7 @@
 //! Integer operations on one lane, with the poison and undefined behaviour that LangRef gives each.
 
-use super::value::{Lane, Provenance, State};
+use super::provenance::Provenance;
+use super::value::{Lane, State};
 use super::{Flow, Stop};
 use crate::ir::{Binary, Cast, Flags, Predicate, mask, sign_extend};
 
@@ -55,7 +56,7 @@ pub fn binary(op: Binary, flags: Flags, width: u32, a: Lane, b: Lane) -> Flow<La
         || (flags.contains(Flags::EXACT) && inexact())
         || (flags.contains(Flags::DISJOINT) && x & y != 0);
     let is_distance = op == Binary::Sub && a.provenance == b.provenance;
-    let provenance = if is_distance { Provenance::default() } else { a.provenance.merge(b.provenance) };
+    let provenance = if is_distance { Provenance::NONE } else { a.provenance.merge(b.provenance) };
     Ok(Lane { bits: bits & mask(width), provenance, ..a }.contest(b.contested).poison_if(poisoned))
 }
 

@@ -9,7 +9,8 @@ use smallvec::smallvec;
 use super::callee::CalleeFacts;
 use super::inputs::Wish;
 use super::memory::Byte;
-use super::value::{Lane, Lanes, ObjectId, State, lane_count, scalar_types};
+use super::provenance::ObjectId;
+use super::value::{Lane, Lanes, State, lane_count, scalar_types};
 use super::{Flow, Machine, Stop, arithmetic};
 use crate::ir::{Attrs, Call, Callee, Flags, Inst, Intrinsic, Marks, Predicate, Type};
 
@@ -33,7 +34,7 @@ impl<'a> Machine<'a, '_> {
                 return Err(Stop::Unknown("an attribute promises a value that the machine does not know"));
             } else if must_be_defined && !lane.is_defined() {
                 return Err(Stop::Undefined("poison or undef where an attribute forbids it"));
-            } else if attrs.dereferenceable > 0 && lane.provenance.object == ObjectId::Null {
+            } else if attrs.dereferenceable > 0 && lane.provenance.object() == ObjectId::Null {
                 return Err(Stop::Undefined("null where an attribute promises memory"));
             }
         }
@@ -155,7 +156,7 @@ impl<'a> Machine<'a, '_> {
     }
 
     fn lifetime(&mut self, start: bool, pointer: Lane) -> Flow<()> {
-        let ObjectId::Alloca(index) = pointer.provenance.object else {
+        let ObjectId::Alloca(index) = pointer.provenance.object() else {
             return Err(Stop::Unknown("a lifetime marker is not on an `alloca`"));
         };
         let Some(object) = self.run.allocas.get_mut(usize::from(index)) else { return Ok(()) };
@@ -191,11 +192,11 @@ impl<'a> Machine<'a, '_> {
         } else {
             self.run.unknown_calls += 1;
             let escapes = |lane: &&Lane| {
-                matches!(lane.provenance.object, ObjectId::Alloca(_)) && lane.is_defined() && lane.contested.is_none()
+                matches!(lane.provenance.object(), ObjectId::Alloca(_)) && lane.is_defined() && lane.contested.is_none()
             };
             let mut reachable = Vec::new();
             if !self.run.allocas.is_empty() {
-                let allocas = args.iter().flatten().filter(escapes).unique_by(|lane| lane.provenance.object);
+                let allocas = args.iter().flatten().filter(escapes).unique_by(|lane| lane.provenance.object());
                 reachable.extend(allocas.filter_map(|lane| self.escape(*lane)));
             }
             self.run.record(self.world, inst, facts.seen(self.world, inst, args)).reachable = reachable;
@@ -219,8 +220,8 @@ impl<'a> Machine<'a, '_> {
                 || self.world.map.place_of(bits as u64).size.is_some()
                 || self
                     .object(pointer)
-                    .is_some_and(|object| object.variable.is_some() || !pointer.provenance.read_only);
-            if self.world.cautious && pointer.provenance.object != ObjectId::Outside {
+                    .is_some_and(|object| object.variable.is_some() || !pointer.provenance.is_read_only());
+            if self.world.cautious && pointer.provenance.object() != ObjectId::Outside {
                 return Err(Stop::Unknown("it calls a function that a pipeline may identify"));
             }
         }
@@ -248,7 +249,7 @@ impl<'a> Machine<'a, '_> {
         let is_set = |byte: &Byte| !byte.is_absent() && byte.lane().state != State::Undef;
         let mut rng = self.world.inputs.rng(("set by a callee", object.address));
         let filler = (0..).map(|offset| Byte::of(Lane::of(if offset % 8 == 0 { rng.u8(..4) } else { 0 })));
-        let is_copy = matches!(pointer.provenance.object, ObjectId::Alloca(index) if self.is_byval(index));
+        let is_copy = matches!(pointer.provenance.object(), ObjectId::Alloca(index) if self.is_byval(index));
         let stays = |byte: &Byte| is_set(byte) || is_copy && byte.is_absent();
         let filled: Vec<Byte> =
             found.iter().zip(filler).map(|(byte, filler)| if stays(byte) { *byte } else { filler }).collect();

@@ -145,7 +145,9 @@ impl<'a> Machine<'a, '_> {
             };
             if attrs.promise_something() {
                 self.promise(attrs, &param.ty, &mut lanes)?;
-                lanes.iter_mut().for_each(|lane| lane.provenance.read_only |= attrs.marks.contains(Marks::READONLY));
+                lanes.iter_mut().for_each(|lane| {
+                    lane.provenance = lane.provenance.read_only_if(attrs.marks.contains(Marks::READONLY))
+                });
             }
             self.note(|world| {
                 format!("%{} = {}", function.names[param.local as usize], world.describe(&param.ty, &lanes))

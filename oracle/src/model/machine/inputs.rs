@@ -9,7 +9,8 @@ use fastrand::Rng;
 use rustc_hash::FxBuildHasher;
 
 use super::Flow;
-use super::value::{Lane, Lanes, ObjectId, Provenance, scalar_types};
+use super::provenance::{ObjectId, Provenance};
+use super::value::{Lane, Lanes, scalar_types};
 use crate::ir::{Type, mask};
 use crate::model::platform::{AddressMap, Place, Platform};
 
@@ -115,7 +116,7 @@ impl Inputs<'_> {
         let spread = slot(wish.argument.unwrap_or_else(|| rng.u64(16..SLOTS)));
         let offset = match if wish.proper || !self.hurts(rng) { u8::MAX } else { rng.u8(..10) } {
             0..=2 => {
-                let provenance = Provenance { object: ObjectId::Null, ..Provenance::default() };
+                let provenance = Provenance::new(ObjectId::Null, None, false);
                 return if own.null_returns { Lane { provenance, ..Lane::of(own.null) } } else { Lane::of(own.null) };
             }
             3 | 4 if !home.read_only || home.size.is_some() => 0,
@@ -128,7 +129,7 @@ impl Inputs<'_> {
         let aligned = |offset: u64| start.wrapping_add(offset) & !wish.align.saturating_sub(1);
         let candidates = [offset, offset.wrapping_sub(1), offset + 16, spread].map(aligned);
         let address = candidates.into_iter().find(|address| self.map.contains(home, *address)).unwrap_or(0);
-        let provenance = Provenance { object: ObjectId::Outside, home: Some(home.id), read_only: home.read_only };
+        let provenance = Provenance::new(ObjectId::Outside, Some(home.id), home.read_only);
         Lane { provenance, ..Lane::of(self.map.to_specific(own, address).unwrap_or(own.null)) }
     }
 

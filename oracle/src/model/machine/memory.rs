@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 use strum::VariantArray;
 
-use super::value::{Lane, ObjectId, Provenance, State};
+use super::provenance::Provenance;
+use super::value::{Lane, State};
 use crate::ir::{Position, Variable};
 
 const CHUNK: u64 = 8;
@@ -49,18 +50,7 @@ impl Byte {
 
     /// The lowest byte of `lane`.
     pub fn of(lane: Lane) -> Self {
-        let Provenance { object, home, read_only } = lane.provenance;
-        let (kind, index) = match object {
-            ObjectId::Outside => (0, 0),
-            ObjectId::Null => (1, 0),
-            ObjectId::Mixed => (2, 0),
-            ObjectId::Variable(index) => (3, index),
-            ObjectId::Alloca(index) => (4, index),
-        };
-        let ([low, high], has_home) = (index.to_le_bytes(), home.is_some().into());
-        let fields =
-            [lane.bits as u8, lane.state as u8, kind, low, high, has_home, home.unwrap_or(0), read_only.into()];
-        Self(u64::from_le_bytes(fields))
+        Self(u64::from(lane.bits as u8) | (lane.state as u64) << 8 | u64::from(lane.provenance.0) << 16)
     }
 
     pub fn in_state(state: State) -> Self {
@@ -70,17 +60,9 @@ impl Byte {
     /// As a lane of eight bits. It must not be absent.
     #[inline]
     pub fn lane(self) -> Lane {
-        let [value, state, kind, low, high, has_home, home, read_only] = self.0.to_le_bytes();
-        let index = u16::from_le_bytes([low, high]);
-        let object = match kind {
-            0 => ObjectId::Outside,
-            1 => ObjectId::Null,
-            2 => ObjectId::Mixed,
-            3 => ObjectId::Variable(index),
-            _ => ObjectId::Alloca(index),
-        };
-        let provenance = Provenance { object, home: (has_home == 1).then_some(home), read_only: read_only == 1 };
-        Lane { state: State::VARIANTS[usize::from(state)], provenance, ..Lane::of(value) }
+        let (state, provenance) =
+            (State::VARIANTS[usize::from((self.0 >> 8) as u8)], Provenance((self.0 >> 16) as u32));
+        Lane { state, provenance, ..Lane::of(self.value()) }
     }
 
     pub fn value(self) -> u8 {

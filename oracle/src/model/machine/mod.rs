@@ -16,6 +16,7 @@ mod inputs;
 mod memory;
 mod observe;
 mod pointers;
+mod provenance;
 mod search;
 mod value;
 mod witness;

@@ -7,7 +7,8 @@ use std::ops::Range;
 
 use itertools::{EitherOrBoth, Itertools};
 
-use super::value::{Contested, Lane, Lanes, ObjectId, State};
+use super::provenance::ObjectId;
+use super::value::{Contested, Lane, Lanes, State};
 use super::{Flow, Machine, Run, Stop, World};
 use crate::ir::{Call, Flags, Inst, Op, Position, Type, parts_but_pointers};
 
@@ -189,7 +190,7 @@ impl World<'_> {
 
     /// A lane as the program may see it. Another pipeline may put an `alloca` elsewhere.
     pub fn exposed(&self, lane: Lane) -> Lane {
-        if self.cautious && matches!(lane.provenance.object, ObjectId::Alloca(_)) { Lane::UNKNOWN } else { lane }
+        if self.cautious && matches!(lane.provenance.object(), ObjectId::Alloca(_)) { Lane::UNKNOWN } else { lane }
     }
 
     /// A pointer as the flat address that it stands for. Any other value is unchanged.

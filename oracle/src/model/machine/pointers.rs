@@ -4,7 +4,8 @@
 
 use super::inputs::origin;
 use super::memory::Object;
-use super::value::{Contested, Lane, ObjectId, Provenance, State};
+use super::provenance::{ObjectId, Provenance};
+use super::value::{Contested, Lane, State};
 use super::{Flow, Machine, Stop, arithmetic};
 use crate::ir::{Cast, Flags, Inst, Predicate, Type, Value, mask, sign_extend};
 use crate::model::platform::Place;
@@ -25,14 +26,14 @@ impl<'a> Machine<'a, '_> {
     pub(super) fn null_constant(&self, space: u32) -> Lane {
         let is_real = self.world.map.place(space).is_none_or(|place| place.is_null(0));
         let object = if is_real { ObjectId::Null } else { ObjectId::Outside };
-        Lane { provenance: Provenance { object, ..Provenance::default() }, ..Lane::of(0u8) }
+        Lane { provenance: Provenance::new(object, None, false), ..Lane::of(0u8) }
     }
 
     /// The window that a pointer at `address` has to stay in.
     pub(super) fn home(&self, pointer: Lane, place: &'a Place, address: u64) -> &'a Place {
         let map = self.world.map;
         let is_flat = map.is_flat(place);
-        match pointer.provenance.home.map(|home| &map[home]) {
+        match pointer.provenance.home().map(|home| &map[home]) {
             // Bits that were read or converted as a pointer of another space say nothing of this one.
             Some(home) if is_flat || home.id == place.id || (home.size.is_some() && map.encloses(place, home)) => home,
             None if is_flat => map.place_of(address),
@@ -41,7 +42,7 @@ impl<'a> Machine<'a, '_> {
     }
 
     pub(super) fn object(&self, pointer: Lane) -> Option<&Object<'a>> {
-        match pointer.provenance.object {
+        match pointer.provenance.object() {
             ObjectId::Variable(index) => self.world.variable_objects.get(usize::from(index)),
             ObjectId::Alloca(index) => self.run.allocas.get(usize::from(index)),
             _ => None,
@@ -66,7 +67,7 @@ impl<'a> Machine<'a, '_> {
             .map
             .to_specific(self.place(space)?, address)
             .ok_or(Stop::Unknown("an object is outside its space"))?;
-        Ok(Lane { provenance: Provenance { object, home: Some(home.id), read_only }, ..Lane::of(bits) })
+        Ok(Lane { provenance: Provenance::new(object, Some(home.id), read_only), ..Lane::of(bits) })
     }
 
     pub(super) fn alloca(&mut self, space: u32, size: u64, align: u64) -> Flow<Lane> {
@@ -124,13 +125,12 @@ impl<'a> Machine<'a, '_> {
         }
         let address = map.to_flat(source, pointer.bits);
         let bits = map.to_specific(destination, address).filter(|_| self.world.platform.can_cast(from, to));
-        let Provenance { object, read_only, .. } = pointer.provenance;
         let specific = if map.is_flat(destination) { source } else { destination };
-        let provenance = Provenance {
-            object: if address == 0 { ObjectId::Null } else { object },
-            home: Some(self.home(pointer, specific, address).id),
-            read_only: read_only || source.read_only || destination.read_only,
-        };
+        let provenance = Provenance::new(
+            if address == 0 { ObjectId::Null } else { pointer.provenance.object() },
+            Some(self.home(pointer, specific, address).id),
+            pointer.provenance.is_read_only() || source.read_only || destination.read_only,
+        );
         Ok(Lane { bits: bits.unwrap_or(0), provenance, ..pointer }.poison_if(bits.is_none()))
     }
 
@@ -156,8 +156,11 @@ impl<'a> Machine<'a, '_> {
         match self.world.map.place(space) {
             _ if !pointer.is_defined() => {}
             _ if !layout.is_integral(space) => return Lane::UNKNOWN,
-            Some(place) if place.is_null(pointer.bits) => pointer.provenance.object = ObjectId::Null,
-            _ if pointer.provenance.object == ObjectId::Null => return pointer.contest(Some(Contested::NullMasking)),
+            Some(place) if place.is_null(pointer.bits) => {
+                pointer.provenance =
+                    Provenance::new(ObjectId::Null, pointer.provenance.home(), pointer.provenance.is_read_only())
+            }
+            _ if pointer.provenance.object() == ObjectId::Null => return pointer.contest(Some(Contested::NullMasking)),
             _ => {}
         }
         pointer
@@ -247,7 +250,7 @@ impl<'a> Machine<'a, '_> {
         if wide == 0 || scale == 0 {
             return Ok(pointer);
         }
-        if pointer.provenance.object == ObjectId::Mixed && flags.contains(Flags::INBOUNDS) {
+        if pointer.provenance.object() == ObjectId::Mixed && flags.contains(Flags::INBOUNDS) {
             return Ok(Lane::UNKNOWN);
         }
         let offset = sign_extend(exact as u128, width);
@@ -276,7 +279,7 @@ impl<'a> Machine<'a, '_> {
         let poisoned = (flags.intersects(Flags::INBOUNDS | Flags::NUSW) && !signed_ok)
             || (flags.contains(Flags::NUW) && !unsigned_ok)
             || (flags.contains(Flags::INBOUNDS) && !(stays && in_object) && !null_is_valid);
-        let contested = match pointer.provenance.object {
+        let contested = match pointer.provenance.object() {
             _ if from == 0 => Some(Contested::NullArithmetic),
             ObjectId::Null => None,
             // Something else took it out of its window, and answers for that.
@@ -285,8 +288,8 @@ impl<'a> Machine<'a, '_> {
             _ => (!stays || (place.size.is_none() && map.place_of(from).id != map.place_of(to).id))
                 .then_some(Contested::GepLeavesWindow),
         };
-        let object = if from == 0 { ObjectId::Null } else { pointer.provenance.object };
-        let provenance = Provenance { object, home: Some(home.id), ..pointer.provenance };
+        let object = if from == 0 { ObjectId::Null } else { pointer.provenance.object() };
+        let provenance = Provenance::new(object, Some(home.id), pointer.provenance.is_read_only());
         Ok(Lane { bits, provenance, ..pointer }.contest(contested).poison_if(poisoned))
     }
 }

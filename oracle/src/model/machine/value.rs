@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 
+use super::provenance::Provenance;
 use super::{Flow, Stop};
 use crate::ir::Type;
-use crate::model::platform::PlaceId;
 
 /// The most scalars that one value may have.
 const MAX_LANES: u64 = 4096;
@@ -31,27 +31,6 @@ pub enum State {
     Poison,
 }
 
-/// What a pointer is based on. It survives a trip through integers and through memory.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Provenance {
-    pub object: ObjectId,
-    /// The window that it has to stay in.
-    pub home: Option<PlaceId>,
-    pub read_only: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum ObjectId {
-    /// Memory that the caller owns, whose bounds are the window's.
-    #[default]
-    Outside,
-    Null,
-    /// More than one pointer went into it.
-    Mixed,
-    Variable(u16),
-    Alloca(u16),
-}
-
 /// The operations that the pass takes for granted, and on which upstream has not settled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "kebab-case")]
@@ -68,8 +47,7 @@ impl Lane {
     pub const UNKNOWN: Self = Self::in_state(State::Unknown);
 
     pub const fn in_state(state: State) -> Self {
-        let provenance = Provenance { object: ObjectId::Outside, home: None, read_only: false };
-        Self { bits: 0, state, provenance, contested: None }
+        Self { bits: 0, state, provenance: Provenance::NONE, contested: None }
     }
 
     pub fn of(bits: impl Into<u128>) -> Self {
@@ -93,18 +71,6 @@ impl Lane {
     /// Adds a contested operation that went into it, unless it has one already.
     pub fn contest(self, contested: Option<Contested>) -> Self {
         Self { contested: self.contested.or(contested), ..self }
-    }
-}
-
-impl Provenance {
-    /// That of an integer computed from two others.
-    pub fn merge(self, other: Self) -> Self {
-        match (self == Self::default(), other == Self::default()) {
-            _ if self == other => self,
-            (_, true) => self,
-            (true, _) => other,
-            _ => Self { object: ObjectId::Mixed, ..Self::default() },
-        }
     }
 }
 
