@@ -37,19 +37,15 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<Status> {
-    let (mut verdicts, mut status) = (Verdicts::new(), Status::Clean);
+    let mut verdicts = Verdicts::new();
     let setup = Setup { targets: args.overrides.target_files.targets()?, engine: args.engine, ..Setup::default() };
-    let mut files = Vec::new();
-    for path in &args.files {
-        files.extend(InputFile::read(path).inspect_err(|error| status = complain(error)));
-    }
+    let files = args.files.iter().filter_map(|path| InputFile::read(path).inspect_err(complain).ok());
     let is_source = |file: &InputFile| {
         let is_ir = Path::new(&file.name).extension().is_some_and(|it| it == "ll") || file.is_bitcode();
         language_of(Path::new(&file.name)).is_some() || !is_ir && !args.clang_flags.is_empty()
     };
-    let (sources, modules): (Vec<InputFile>, Vec<InputFile>) = files.into_iter().partition(is_source);
-    let with_settings =
-        |file| Some((args.overrides.settings(&file).inspect_err(|error| status = complain(error)).ok()?, file));
+    let (sources, modules): (Vec<InputFile>, Vec<InputFile>) = files.partition(is_source);
+    let with_settings = |file| Some((args.overrides.settings(&file).inspect_err(complain).ok()?, file));
     let modules: Vec<_> = modules.into_iter().filter_map(with_settings).collect();
     for toolchain in args.llvm.toolchains()? {
         verdicts.note(newer_than_model(&toolchain));
@@ -60,7 +56,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<Status> {
             for (settings, file) in &modules {
                 match judge.judge(&mut *engine, &file.bytes, settings) {
                     Ok(functions) => verdicts.add(CheckName::Infer, &file.name, &on, functions),
-                    Err(error) => status = complain(&name_the_file(file, error)),
+                    Err(error) => complain(&name_the_file(file, error)),
                 }
             }
         }
@@ -70,13 +66,13 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<Status> {
                 match lower.judge_file(Path::new(&file.name), &file.text(), &args.clang_flags) {
                     Ok((check, functions)) => verdicts.add(check, &file.name, &on, functions),
                     Err(error) => {
-                        status = complain(&anyhow!("{}: {}", file.name, error.to_string().replace("<stdin>:", "line ")))
+                        complain(&anyhow!("{}: {}", file.name, error.to_string().replace("<stdin>:", "line ")))
                     }
                 }
             }
         }
     }
-    Ok(status.max(verdicts.print(&args.output, out)?))
+    verdicts.print(&args.output, out)
 }
 
 /// LLVM reads from standard input, and its verifier gives no line. Ours does, where it sees the fault too.

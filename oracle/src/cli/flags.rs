@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 use itertools::Itertools;
 
-use super::{Status, complain};
+use super::complain;
 use crate::campaign::Out;
 use crate::checks::infer::settings_in_run_line;
 use crate::findings::{Finding, Folder, read_small_file};
@@ -49,9 +49,7 @@ impl TargetFiles {
         };
         let (loaded, mut damaged): (Vec<_>, Vec<_>) = self.target_file.iter().map(load).partition_result();
         let fatal = damaged.pop_if(|_| loaded.is_empty());
-        for error in &damaged {
-            complain(error);
-        }
+        damaged.iter().for_each(complain);
         fatal.map_or(Ok(()), Err)?;
         let mut targets = Targets::default();
         loaded.into_iter().for_each(|target| targets.add(target));
@@ -122,7 +120,7 @@ impl InputFile {
         let module = ir::parse(text).map_err(|error| locate(&error))?;
         for definition in &module.definitions {
             let function = definition.function.as_ref().map_err(locate)?;
-            if let Some((at, rule)) = valid.then(|| ir::verify(function).err()).flatten() {
+            if let Some((at, rule)) = valid.then(|| ir::verify_in(function, &module.symbols).err()).flatten() {
                 return Err(locate(&ir::ParseError {
                     offset: function.offset(at).unwrap_or_default(),
                     message: rule.to_owned(),
@@ -134,9 +132,10 @@ impl InputFile {
 }
 
 /// The findings in a campaign's folder, in a folder of findings, or in one finding's folder. A damaged one is named on
-/// standard error and makes the status incomplete.
-pub fn load_findings(path: &Path) -> Result<(Vec<Finding>, Status)> {
+/// standard error.
+pub fn load_findings(path: &Path) -> Result<Vec<Finding>> {
     let (findings, damaged): (Vec<Finding>, Vec<anyhow::Error>) =
         Out::findings_in(path).load()?.into_iter().partition_result();
-    Ok((findings, damaged.iter().map(complain).max().unwrap_or(Status::Clean)))
+    damaged.iter().for_each(complain);
+    Ok(findings)
 }

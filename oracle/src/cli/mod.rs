@@ -60,12 +60,10 @@ enum Command {
 }
 
 /// How a command that could run ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug)]
 enum Status {
     Clean,
     Findings,
-    /// Part of its input was unusable, and was named on standard error.
-    Incomplete,
 }
 
 impl Status {
@@ -94,17 +92,18 @@ pub fn main() -> ExitCode {
         Command::Toolchains(args) => toolchains::run(&args, out),
     };
     let flushed = out.flush();
-    let status = status.and_then(|status| Ok(flushed.map(|()| status)?)).unwrap_or_else(|error| complain(&error));
-    ExitCode::from(if COMPLAINED.load(Ordering::Relaxed) { Status::Incomplete } else { status } as u8)
+    match status.and_then(|status| Ok(flushed.map(|()| status)?)).inspect_err(complain) {
+        Ok(status) if !COMPLAINED.load(Ordering::Relaxed) => ExitCode::from(status as u8),
+        _ => ExitCode::from(2),
+    }
 }
 
-fn complain(error: &anyhow::Error) -> Status {
+fn complain(error: &anyhow::Error) {
     COMPLAINED.store(true, Ordering::Relaxed);
     // A reader such as `head` that has seen enough.
     if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
         eprintln!("error: {}", format!("{error:#}").trim_end());
     }
-    Status::Incomplete
 }
 
 fn print_json(out: &mut impl Write, value: &impl serde::Serialize) -> Result<()> {

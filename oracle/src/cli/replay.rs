@@ -50,8 +50,7 @@ struct Row<'a> {
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<Status> {
     let started = Instant::now();
-    let (findings, loaded) =
-        args.dir.as_deref().map_or_else(|| Ok((catalogue::built_in(), Status::Clean)), load_findings)?;
+    let findings = args.dir.as_deref().map_or_else(|| Ok(catalogue::built_in()), load_findings)?;
     let setup = Setup { targets: args.target_files.targets()?, ..Setup::default() };
     let (mut rows, mut worse) = (Vec::new(), false);
     for toolchain in args.llvm.toolchains()? {
@@ -60,8 +59,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<Status> {
             let Some((outcome, failure)) = replayed else { continue };
             let fails_as = failure.filter(|failure| failure.family() != record.family()).map(|failure| failure.kind);
             let (state, contested) = (State::of(record.expected_on(release), outcome), record.contested.is_some());
-            let newly_broken =
-                fails_as.is_some() && record.expected_on(release) == Some(crate::findings::Outcome::Passes);
+            let newly_broken = fails_as.is_some() && !record.may_fail_on(release);
             worse |= newly_broken || (state == State::BackAgain && (args.strict || !contested));
             rows.push(Row {
                 id: &record.id,
@@ -89,5 +87,5 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<Status> {
         let counts = rows.iter().map(|row| row.state.to_string().to_lowercase()).sorted().dedup_with_count();
         writeln!(out, "{} replayed{}", rows.len(), counts.map(|(count, state)| format!(", {count} {state}")).join(""))?;
     }
-    Ok(loaded.max(Status::findings_if(worse)))
+    Ok(Status::findings_if(worse))
 }

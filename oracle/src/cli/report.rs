@@ -30,7 +30,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<Status> {
     let mut merged = Merged::default();
     let sources = args.dirs.iter().chain(into.exists().then_some(&into.0));
     sources.unique_by(|dir| dir.canonicalize().ok()).try_for_each(|dir| merged.add(dir))?;
-    let loaded = merged.damaged.iter().map(complain).max().unwrap_or(Status::Clean);
+    merged.damaged.iter().for_each(complain);
     merged.save(&into)?;
     let overview = Overview::of(&merged, args.strict);
     let index = write_reports(&overview, &into.0)?;
@@ -38,7 +38,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<Status> {
         writeln!(out, "{:<10} {}", bug.state(), bug.record().id)?;
     }
     writeln!(out, "{}. The report is {}", overview.headline(), index.display())?;
-    Ok(loaded.max(Status::findings_if(overview.bugs.iter().any(|bug| overview.fails_ci(bug)))))
+    Ok(Status::findings_if(overview.bugs.iter().any(|bug| overview.fails_ci(bug))))
 }
 
 /// Writes the reports of the folder that a run has just used, and returns the page's path. Damage that an earlier run

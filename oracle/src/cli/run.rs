@@ -129,7 +129,7 @@ impl Observer for Progress {
 pub fn run(args: &Args, out: &mut impl Write) -> Result<Status> {
     let mut known = if args.no_known { Vec::new() } else { catalogue::built_in() };
     for folder in &args.known {
-        known.extend(load_findings(folder)?.0);
+        known.extend(load_findings(folder)?);
     }
     let options = Options {
         toolchains: args.llvm.toolchains()?,

@@ -101,6 +101,11 @@ impl Record {
         self.releases.range(..=release).next_back().map(|(_, outcome)| *outcome)
     }
 
+    /// Unless the record says that it passes there.
+    pub fn may_fail_on(&self, release: Release) -> bool {
+        self.expected_on(release) != Some(Outcome::Passes)
+    }
+
     /// Whether the reproducer is LLVM IR, and not source for clang.
     pub fn is_ir(&self) -> bool {
         self.repro.ends_with(".ll")

@@ -29,7 +29,7 @@ pub use layout::Layout;
 pub use parse::{MAX_BYTES, ParseError, parse, parse_instruction, parse_lazily};
 pub use print::{Header, print_module};
 pub use types::{Float, StructType, Type, mask, sign_extend};
-pub use verify::verify;
+pub use verify::{verify, verify_in};
 
 /// An argument or an instruction's result: an index into [`Function::names`].
 pub type Local = u32;

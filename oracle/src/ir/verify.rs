@@ -5,7 +5,9 @@
 
 use itertools::Itertools;
 
-use super::{BlockId, Call, CallForm, Cast, Cfg, Function, Inst, Intrinsic, Op, Origin, Position, Type, Value};
+use super::{
+    BlockId, Call, CallForm, Cast, Cfg, Function, Inst, Intrinsic, Op, Origin, Position, Symbols, Type, Value,
+};
 
 /// The first instruction that breaks a rule, and the rule.
 pub fn verify(function: &Function) -> Result<(), (Position, &'static str)> {
@@ -16,6 +18,21 @@ pub fn verify(function: &Function) -> Result<(), (Position, &'static str)> {
         rules.and_then(|()| check_uses(&cfg, &origins, at, inst)).map_err(|rule| (at, rule))?;
     }
     Ok(())
+}
+
+/// As [`verify`], and also that the function uses each of its module's variables in that variable's space.
+pub fn verify_in(function: &Function, symbols: &Symbols) -> Result<(), (Position, &'static str)> {
+    verify(function)?;
+    let misplaces_a_variable = |inst: &Inst| {
+        let mut wrong = false;
+        inst.visit_operands(&mut |operand| {
+            let variable = if let Value::Global(name) = &operand.value { symbols.variables.get(name) } else { None };
+            wrong |= variable.is_some_and(|variable| operand.ty != Type::Ptr(variable.space));
+        });
+        wrong
+    };
+    let wrong = function.positioned().find(|(_, inst)| misplaces_a_variable(inst));
+    wrong.map_or(Ok(()), |(at, _)| Err((at, "a variable is used in another space than its own")))
 }
 
 fn require(holds: bool, rule: &'static str) -> Result<(), &'static str> {

@@ -283,7 +283,7 @@ pub fn compare_modules(
     let compare = |definition: &Definition| {
         let (function, result) = (definition.function.as_ref().ok()?, results.get(&*definition.name)?);
         let rewritten = result.function.as_ref().ok()?;
-        let answer = match ir::verify(rewritten) {
+        let answer = match ir::verify_in(rewritten, &after.symbols) {
             Ok(()) => Answer::Rewritten {
                 function: rewritten,
                 symbols: &after.symbols,

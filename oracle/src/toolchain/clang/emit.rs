@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 use super::{Answer, Clang, Unit, errors, split};
-use crate::ir::{self, Block, Definition, Function, Inst, Module, Op, Symbols, Type, Value, Variable};
+use crate::ir::{self, Block, Definition, Function, Inst, Module, Op, Symbols, Type, Variable};
 use crate::source::{IrTest, Snippet, function_of};
 use crate::toolchain::Patience;
 use crate::toolchain::process::Death;
@@ -42,19 +42,8 @@ pub enum Lowered {
 
 /// The rule that a function breaks, and where.
 fn broken_rule(function: &Function, symbols: &Symbols) -> Option<String> {
-    let misplaces_a_variable = |inst: &&Inst| {
-        let mut wrong = false;
-        inst.visit_operands(&mut |operand| {
-            let variable = if let Value::Global(name) = &operand.value { symbols.variables.get(name) } else { None };
-            wrong |= variable.is_some_and(|variable| operand.ty != Type::Ptr(variable.space));
-        });
-        wrong
-    };
-    let (inst, rule) = match ir::verify(function) {
-        Err((at, rule)) => (&function[at], rule),
-        Ok(()) => (function.insts().find(misplaces_a_variable)?, "a variable is used in another space than its own"),
-    };
-    Some(format!("{rule}\n  {}", function.show(inst)))
+    let (at, rule) = ir::verify_in(function, symbols).err()?;
+    Some(format!("{rule}\n  {}", function.show(&function[at])))
 }
 
 impl Emitted {
