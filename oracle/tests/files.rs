@@ -309,14 +309,15 @@ fn reduce_takes_a_large_module_and_a_libfuzzer_artifact() {
     scratch.write("right.ll", flipped(1));
     assert!(scratch.asfuzz("reduce right.ll --llvm 22 -o none.ll").stderr.contains("does not fail"));
 
-    let reduces = |number: u64| {
-        let mut bytes = [0; 384];
-        asfuzz::checks::entropy(1, number, &mut bytes);
-        scratch.write("artifacts/infer/crash-1", bytes);
-        scratch.asfuzz("reduce artifacts/infer/crash-1 --llvm 22 -o small.ll").status == 0
-    };
-    assert!((0..60).any(reduces));
+    let mut bytes = [0; 384];
+    asfuzz::checks::entropy(1, 0, &mut bytes);
+    scratch.write("crash-1", bytes);
+    assert_eq!(scratch.asfuzz("reduce crash-1 --llvm 22 -o small.ll").status, 0);
     assert_eq!(scratch.asfuzz("check small.ll --llvm 22 --strict").status, 1);
+
+    scratch.write("notes.txt", "This is neither a module nor an artifact.\n");
+    let ran = scratch.asfuzz("reduce notes.txt --llvm 22 -o none.ll");
+    assert!(ran.status == 2 && ran.stderr.contains("notes.txt:1:1"), "{}", ran.stderr);
 }
 
 #[test]
@@ -373,4 +374,14 @@ define ptr @f(ptr addrspace(7) %p) {
     scratch.write("a.ll", module);
     let ran = scratch.asfuzz("reduce a.ll --llvm 22 -o small.ll");
     assert!(ran.stdout.contains("Wrote infer.invalid-ir.ptrmask "), "{}{}", ran.stdout, ran.stderr);
+}
+
+#[test]
+fn a_variable_that_is_used_in_another_space_is_invalid() {
+    let function = "@g = addrspace(3) global i8 undef
+define i8 @f() {
+  %v = load i8, ptr addrspace(3) @g
+  ret i8 %v
+}";
+    assert_eq!(compared("amdgcn", function, ("ptr addrspace(3) @g", "ptr @g")), r#""invalid-ir" false"#);
 }

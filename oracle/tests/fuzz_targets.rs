@@ -74,13 +74,19 @@ fn each_target_stops_at_a_fault_in_the_compiler() {
 
 #[test]
 #[ignore = "needs cargo-fuzz"]
-fn fmt_shows_the_program_and_tmin_keeps_the_bug() {
+fn fmt_shows_the_programs_that_fail_and_tmin_keeps_the_bug() {
     let Some(_) = llvm(22) else { return };
     let (scratch, variables) = (Scratch::new(), [("ASFUZZ_LLVM", "22"), ("ASFUZZ_NO_KNOWN", "1")]);
     let bug = stopped_at(&scratch, &fuzz(&scratch, &variables, "infer", &["-runs=2000"]));
     let (artifact, smaller) = (files(&scratch, "artifacts").remove(0), scratch.path("smaller"));
     let shown = cargo_fuzz(&scratch, &variables, "fmt", &["infer", artifact.to_str().unwrap()]);
-    assert!(shown.stderr.contains("target triple") && shown.stderr.contains("define "), "{}", shown.stderr);
+    let programs = |shown: &Ran| shown.stderr.matches("target triple").count();
+    let all = cargo_fuzz(&scratch, &variables[..1], "fmt", &["infer", artifact.to_str().unwrap()]);
+    assert!(
+        (1..programs(&all) / 2).contains(&programs(&shown)) && shown.stderr.contains("define "),
+        "{}",
+        shown.stderr
+    );
 
     // libFuzzer hands this path to a shell as it is.
     let plain = tempfile::tempdir().unwrap();
@@ -103,7 +109,7 @@ fn jobs_grow_a_corpus_and_cmin_shrinks_it() {
     // `cmin` renames the corpus into `fuzz/`, which takes one file system.
     let folder = tempfile::tempdir_in(common::repository().join("fuzz")).unwrap();
     let (corpus, size) = (folder.path().to_str().unwrap(), || fs::read_dir(folder.path()).unwrap().count());
-    let ran = cargo_fuzz(&scratch, &variables, "run", &["--jobs", "2", "infer", corpus, "--", "-runs=500", "-seed=1"]);
+    let ran = cargo_fuzz(&scratch, &variables, "run", &["--jobs", "2", "infer", corpus, "--", "-runs=30", "-seed=1"]);
     assert!(ran.status == 0 && ran.stderr.contains("-fork=2") && size() > 10, "{}", ran.stderr);
     for file in fs::read_dir(corpus).unwrap().map(|entry| entry.unwrap().path()).collect_vec() {
         fs::copy(&file, file.with_extension("copy")).unwrap();
@@ -118,7 +124,7 @@ fn jobs_grow_a_corpus_and_cmin_shrinks_it() {
 fn in_process_infer_survives_known_crashes_and_stops_at_a_new_miscompile() {
     for release in ["22", "23"].into_iter().filter(|release| llvm(release.parse().unwrap()).is_some()) {
         let (scratch, variables) = (Scratch::new(), [("ASFUZZ_LLVM", release), ("ASFUZZ_IN_PROCESS", "1")]);
-        let ran = fuzz(&scratch, &variables, "infer", &["-runs=10000"]);
+        let ran = fuzz(&scratch, &variables, "infer", &["-runs=100"]);
         assert!(ran.status == 0 && ran.stderr.contains("fuzzing libLLVM"), "{}", ran.stderr);
 
         let known = Folder(scratch.path("known"));
@@ -126,7 +132,7 @@ fn in_process_infer_survives_known_crashes_and_stops_at_a_new_miscompile() {
             asfuzz::findings::catalogue::built_in().into_iter().filter(|it| !it.record.id.contains("volatile"));
         others.for_each(|finding| known.add(&finding, "").unwrap());
         let forgetful = [("ASFUZZ_NO_KNOWN", "1"), ("ASFUZZ_KNOWN", known.0.to_str().unwrap())];
-        let ran = fuzz(&scratch, &[variables, forgetful].concat(), "infer", &["-runs=100000"]);
+        let ran = fuzz(&scratch, &[variables, forgetful].concat(), "infer", &["-runs=1000"]);
         assert_eq!(stopped_at(&scratch, &ran).record.id, "infer.miscompile.volatile");
         assert_eq!(files(&scratch, "artifacts").len(), 1, "libFuzzer has kept its signals");
     }

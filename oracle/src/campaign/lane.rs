@@ -111,10 +111,8 @@ impl<C: Check> Lane<C> {
             if verdicts.iter().all(|judged| judged.verdict != Verdict::Agree) {
                 ensure_still_works::<C>(&self.triage.toolchain, &options.setup)?;
             }
-            for (case, judged) in cases.into_iter().zip(verdicts) {
-                tally.count(&judged, C::instructions(&case));
-                hits.extend(judged.verdict.into_failure().map(|failure| Hit::new(case, failure)));
-            }
+            cases.iter().zip(&verdicts).for_each(|(case, judged)| tally.count(judged, C::instructions(case)));
+            hits.extend(Hit::among(cases, verdicts));
         }
         let explanation = self.triage.explain(&mut sessions, hits)?;
         self.return_sessions(sessions);

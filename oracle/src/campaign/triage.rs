@@ -19,7 +19,7 @@ use crate::report::draft_issue;
 use crate::toolchain::{Patience, Toolchain};
 
 /// How many triggers are taken out of one case before it is given up. Taking one out can bring another in.
-const MOST_EDITS: usize = 24;
+pub const MOST_EDITS: usize = 24;
 
 /// How often a failure gets to repeat in a fresh process. A use after free does not crash every time.
 const CONFIRMATIONS: usize = 3;
@@ -67,8 +67,17 @@ pub struct Triage<C: Check> {
 }
 
 impl<C: Check> Hit<C> {
-    pub fn new(case: C::Case, failure: Failure) -> Self {
+    fn new(case: C::Case, failure: Failure) -> Self {
         Self { case, failure, on_baseline: true }
+    }
+
+    /// Those of `cases` that failed.
+    pub fn among(cases: Vec<C::Case>, verdicts: Vec<Judged>) -> Vec<Self> {
+        cases
+            .into_iter()
+            .zip(failures(verdicts))
+            .filter_map(|(case, failure)| Some(Self::new(case, failure?)))
+            .collect()
     }
 }
 
@@ -118,7 +127,7 @@ impl<C: Check> Triage<C> {
         let mut triage = Self::new(check, baseline, toolchain, options.out.clone());
         let mut sessions = triage.sessions(Patience::Screening);
         for finding in options.known.iter().filter(|finding| finding.record.check == C::NAME) {
-            if triage.baseline.is_none() && finding.record.expected_on(toolchain.release) != Some(Outcome::Passes) {
+            if triage.baseline.is_none() && finding.record.may_fail_on(toolchain.release) {
                 triage.bugs.push(Bug::new(finding.clone(), true, true));
                 continue;
             } else if replay::outcome(&triage.check, &mut sessions.own, finding)?.0 != Outcome::Fails {
@@ -341,15 +350,25 @@ impl<C: Check> Triage<C> {
     }
 }
 
-/// Reduces the first of `cases` that fails, whether or not its bug is known. Nothing is saved.
-pub fn reduce_first_failure<C: Check>(check: C, toolchain: &Toolchain, cases: Vec<C::Case>) -> Result<Option<Finding>> {
-    let triage = Triage::new(check, None, toolchain, Out(Default::default()));
+/// Reduces the first of `cases` that fails in a way that is not `known`, or else the first that fails. Nothing is saved.
+pub fn reduce_first_failure<C: Check>(
+    check: C,
+    toolchain: &Toolchain,
+    cases: Vec<C::Case>,
+    known: Vec<Finding>,
+) -> Result<Option<Finding>> {
+    let mut triage = Triage::new(check, None, toolchain, Out(Default::default()));
+    let expected =
+        known.into_iter().filter(|it| it.record.check == C::NAME && it.record.may_fail_on(toolchain.release));
+    triage.bugs.extend(expected.map(|finding| Bug::new(finding, true, true)));
     let mut sessions = triage.sessions(Patience::Screening);
-    let verdicts = failures(triage.check.judge_for(&mut sessions.own, &cases, &Family::Unsound)?);
-    let hits = cases.into_iter().zip(verdicts).filter_map(|(case, failure)| Some(Hit::new(case, failure?)));
-    hits.sorted_by_key(|hit| hit.failure.contested.is_some())
-        .find_map(|hit| triage.distil(&mut sessions, &hit).transpose())
-        .transpose()
+    let verdicts = triage.check.judge_for(&mut sessions.own, &cases, &Family::Unsound)?;
+    let mut hits = triage.explain(&mut sessions, Hit::among(cases.clone(), verdicts.clone()))?.unexplained;
+    if hits.is_empty() {
+        (hits, triage.bugs) = (Hit::among(cases, verdicts), Vec::new());
+    }
+    hits.sort_by_key(|hit| hit.failure.contested.is_some());
+    hits.iter().find_map(|hit| triage.distil(&mut sessions, hit).transpose()).transpose()
 }
 
 fn failures(verdicts: Vec<Judged>) -> Vec<Option<Failure>> {

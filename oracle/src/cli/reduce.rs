@@ -11,7 +11,7 @@ use super::flags::{InputFile, Overrides};
 use crate::campaign::reduce_first_failure;
 use crate::checks::infer::{Infer, ModuleJudge};
 use crate::checks::{Check, Setup, with_check};
-use crate::findings::{CheckName, Finding, Folder};
+use crate::findings::{CheckName, Finding, Folder, catalogue};
 use crate::report::describe_failure;
 use crate::toolchain::{Patience, select};
 
@@ -26,7 +26,7 @@ pub struct Args {
     /// A major version, an install prefix or a build folder [default: the newest found]
     #[arg(long, value_name = "L")]
     llvm: Option<String>,
-    /// The fuzz target that an artifact is from [default: the name of its folder, or else infer]
+    /// The fuzz target that an artifact is from [default: the name of its folder, or else infer if it is not text]
     #[arg(long, value_name = "CHECK")]
     only: Option<CheckName>,
     #[command(flatten)]
@@ -36,29 +36,28 @@ pub struct Args {
 pub fn run(args: &Args, out: &mut impl Write) -> Result<Status> {
     let (file, toolchain) = (InputFile::read(&args.file)?, select(args.llvm.as_deref())?);
     let setup = Setup { targets: args.overrides.target_files.targets()?, ..Setup::default() };
-    let is_named_ir = args.file.extension().is_some_and(|extension| extension == "ll");
-    let found: Option<Finding> = if args.only.is_none()
-        && (is_named_ir || file.is_bitcode() || file.text().contains("define "))
-    {
-        let judge = ModuleJudge::new(&toolchain, &setup)?;
-        let mut engine = toolchain.engine(judge.engine, Patience::Screening, Vec::new());
-        let cases = judge.failing_cases(&mut *engine, &file.bytes, &args.overrides.settings(&file)?);
-        let cases = cases.map_err(|error| name_the_file(&file, error))?;
-        let count = cases.len();
-        let found = reduce_first_failure(Infer::of_given_cases(judge, engine), &toolchain, cases)?;
-        anyhow::ensure!(
-            found.is_some() || count == 0,
-            "{} fails, but not without its metadata, attributes or other functions, which reduction drops; try llvm-reduce",
-            file.name
-        );
-        found
-    } else {
-        let by_folder = || clap::ValueEnum::from_str(args.file.parent()?.file_name()?.to_str()?, false).ok();
-        let setup = Setup { passes: args.overrides.passes.iter().cloned().collect(), ..setup };
-        with_check!(args.only.or_else(by_folder).unwrap_or(CheckName::Infer), C => C::new(&toolchain, &setup).and_then(|check| {
-            let cases = check.cases_from(&file.bytes);
-            reduce_first_failure(check, &toolchain, cases)
-        }))?
+    let found = match fuzz_target_of(args, &file) {
+        Some(target) => {
+            let setup = Setup { passes: args.overrides.passes.iter().cloned().collect(), ..setup };
+            with_check!(target, C => C::new(&toolchain, &setup).and_then(|check| {
+                let cases = check.cases_from(&file.bytes);
+                reduce_first_failure(check, &toolchain, cases, catalogue::built_in())
+            }))?
+        }
+        None => {
+            let judge = ModuleJudge::new(&toolchain, &setup)?;
+            let mut engine = toolchain.engine(judge.engine, Patience::Screening, Vec::new());
+            let cases = judge.failing_cases(&mut *engine, &file.bytes, &args.overrides.settings(&file)?);
+            let cases = cases.map_err(|error| name_the_file(&file, error))?;
+            let count = cases.len();
+            let found = reduce_first_failure(Infer::of_given_cases(judge, engine), &toolchain, cases, Vec::new())?;
+            anyhow::ensure!(
+                found.is_some() || count == 0,
+                "{} fails, but not without its metadata, attributes or other functions, which reduction drops; try llvm-reduce",
+                file.name
+            );
+            found
+        }
     };
     let Finding { record, reproducer } =
         found.with_context(|| format!("{} does not fail on {toolchain}", file.name))?;
@@ -66,4 +65,14 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<Status> {
     let details = describe_failure(&record.expected, &record.actual, record.witness.as_ref());
     writeln!(out, "{}\n{details}\nWrote {} to {}", record.title, record.id, args.out.display())?;
     Ok(Status::Clean)
+}
+
+/// The target that a file is an input of, unless it is a module. Any bytes are an input, and most inputs of `infer` hit a
+/// known bug, so other text is taken for one only by its folder.
+fn fuzz_target_of(args: &Args, file: &InputFile) -> Option<CheckName> {
+    let is_named_ir = args.file.extension().is_some_and(|extension| extension == "ll");
+    let is_ir = is_named_ir || file.is_bitcode() || file.text().contains("define ");
+    let by_folder = || clap::ValueEnum::from_str(args.file.parent()?.file_name()?.to_str()?, false).ok();
+    let by_content = || str::from_utf8(&file.bytes).is_err().then_some(CheckName::Infer);
+    args.only.or_else(|| by_folder().or_else(by_content).filter(|_| !is_ir))
 }

@@ -27,7 +27,7 @@ use crate::report::draft_issue;
 /// After this many inputs in a row without one agreement, the toolchain is probed again.
 const SUSPICIOUS_INPUTS: u32 = 100;
 
-/// The bytes of one input. Its `Debug` form, which `cargo fuzz fmt` prints, is the program.
+/// The bytes of one input. Its `Debug` form, which `cargo fuzz fmt` prints, is the programs that it stands for.
 pub struct Input<'a, C>(&'a [u8], PhantomData<C>);
 
 pub struct FuzzTarget<C: Check>(Mutex<Option<Running<C>>>);
@@ -48,8 +48,9 @@ impl<'a, C> Arbitrary<'a> for Input<'a, C> {
 
 impl<C: Check> fmt::Debug for Input<'_, C> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let check = or_exit(Running::<C>::open()).triage.check;
-        check.cases_from(self.0).iter().try_for_each(|case| writeln!(f, "{}", check.reproducer(case, None).text))
+        let mut running = or_exit(Running::<C>::open());
+        let cases = or_exit(running.cases_to_show(self.0));
+        cases.iter().try_for_each(|case| writeln!(f, "{}", running.triage.check.reproducer(case, None).text))
     }
 }
 
@@ -96,6 +97,17 @@ impl<C: Check> Running<C> {
         Ok(Self { options, strict: environment.is_set("ASFUZZ_STRICT"), triage, sessions, inputs_since_agreement: 0 })
     }
 
+    /// Those of an input's cases that fail in a new way, or else all. In process, judging them could be fatal.
+    fn cases_to_show(&mut self, bytes: &[u8]) -> Result<Vec<C::Case>> {
+        let cases = self.triage.check.cases_from(bytes);
+        if self.triage.toolchain.in_process {
+            return Ok(cases);
+        }
+        let verdicts = self.triage.check.judge(&mut self.sessions.own, &cases)?;
+        let new = self.triage.explain(&mut self.sessions, Hit::among(cases.clone(), verdicts))?.unexplained;
+        Ok(if new.is_empty() { cases } else { new.into_iter().map(|hit| hit.case).collect() })
+    }
+
     /// Saves every new bug that the input shows, and returns the first that is a reason to stop.
     fn first_new_bug(&mut self, bytes: &[u8]) -> Result<Option<Finding>> {
         let Self { options, strict, triage, sessions, inputs_since_agreement } = self;
@@ -103,11 +115,7 @@ impl<C: Check> Running<C> {
         let verdicts = triage.check.judge(&mut sessions.own, &cases)?;
         let agrees = verdicts.iter().any(|judged| judged.verdict == Verdict::Agree);
         *inputs_since_agreement = if agrees { 0 } else { (*inputs_since_agreement + 1) % SUSPICIOUS_INPUTS };
-        let hits = cases
-            .into_iter()
-            .zip(verdicts)
-            .filter_map(|(case, judged)| Some(Hit::new(case, judged.verdict.into_failure()?)));
-        let explanation = triage.explain(sessions, hits.collect())?;
+        let explanation = triage.explain(sessions, Hit::among(cases, verdicts))?;
         let (mut bugs, mut queue) = (explanation.old, VecDeque::from(explanation.unexplained));
         if !queue.is_empty() || *inputs_since_agreement == SUSPICIOUS_INPUTS - 1 {
             ensure_still_works::<C>(&options.toolchains[0], &options.setup)?;

@@ -7,13 +7,11 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use crate::campaign::Options;
+use crate::campaign::triage::MOST_EDITS;
 use crate::checks::{Check, Reproducer, Setup};
 use crate::findings::{CheckName, Finding, Outcome, Trigger, Triggered};
 use crate::judge::{Failure, Family, Judged, Kind, Verdict};
 use crate::toolchain::{Patience, Toolchain};
-
-/// Taking one trigger out can bring another in, so a case is given up after this many.
-const MOST_EDITS: usize = 24;
 
 /// A check whose compiler never sees a case with one of `triggers`.
 pub struct Screened<C> {
@@ -28,7 +26,7 @@ pub fn take_fatal_bugs<C: Check>(options: &mut Options) -> Vec<Trigger> {
     let is_fatal = |Finding { record, .. }: &mut Finding| {
         matches!(record.kind, Kind::Crash | Kind::InvalidIr | Kind::Hang)
             && record.check == C::NAME
-            && record.expected_on(release) != Some(Outcome::Passes)
+            && record.may_fail_on(release)
     };
     let triggers = options.known.extract_if(.., is_fatal).map(|finding| finding.record.trigger).collect();
     // That is also the outcome of a reproducer which fails in another way than its bug does.

@@ -30,6 +30,14 @@ pub const OTHER_PASSES: &str = "others";
 /// Enough input for nearly any case.
 const CASE_BYTES: usize = 384;
 
+/// An input from libFuzzer is the choice of a platform and a pipeline, and then its first case.
+pub const CHOICE_BYTES: usize = 4;
+
+/// Its last bytes are also the seed of that case's siblings, which share the cost of a run and of a module.
+pub const SEED_BYTES: usize = size_of::<u64>();
+
+const CASES_PER_INPUT: u64 = 256;
+
 /// About a dozen inputs for a case of the usual size.
 const SCREENING: Effort = Effort { steps: 240, overtime: 3, witness: false };
 
@@ -51,6 +59,12 @@ pub struct Infer {
     subjects: Vec<Subject>,
     /// The engine that was started to probe the toolchain, kept for the first session.
     started: Mutex<Option<Box<dyn Engine>>>,
+}
+
+fn case_bytes(seed: u64, index: u64) -> [u8; CASE_BYTES] {
+    let mut bytes = [0; CASE_BYTES];
+    entropy(seed, index, &mut bytes);
+    bytes
 }
 
 fn pipelines(setup: &Setup, target: &Target) -> Vec<SmolStr> {
@@ -221,15 +235,20 @@ impl Check for Infer {
 
     fn case(&self, seed: u64, index: u64) -> IrCase {
         let run = self.run_length(index);
-        let (mut choice, mut bytes) = ([0; 8], [0; CASE_BYTES]);
+        let mut choice = [0; 8];
         entropy(!seed, index / run * run, &mut choice);
-        entropy(seed, index, &mut bytes);
-        self.draw(&mut Dice::new(&choice), &mut Dice::new(&bytes))
+        self.draw(&mut Dice::new(&choice), &mut Dice::new(&case_bytes(seed, index)))
     }
 
     fn cases_from(&self, bytes: &[u8]) -> Vec<IrCase> {
-        let (choice, rest) = bytes.split_at(bytes.len().min(4));
-        vec![self.draw(&mut Dice::new(choice), &mut Dice::new(rest))]
+        let (choice, rest) = bytes.split_at(bytes.len().min(CHOICE_BYTES));
+        let draw = |bytes: &[u8]| self.draw(&mut Dice::new(choice), &mut Dice::new(bytes));
+        let first = draw(rest);
+        // Other pipelines have known hangs, and finding each among many cases would take longer than an input may.
+        let seed = rest.last_chunk().copied().map(u64::from_le_bytes).filter(|_| pipeline::is_inference(&first.passes));
+        let siblings =
+            seed.into_iter().flat_map(|seed| (1..CASES_PER_INPUT).map(move |index| draw(&case_bytes(seed, index))));
+        [first].into_iter().chain(siblings).collect()
     }
 
     fn instructions(case: &IrCase) -> u64 {
