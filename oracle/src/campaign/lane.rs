@@ -96,11 +96,11 @@ impl<C: Check> Lane<C> {
         (case, steered)
     }
 
-    /// Judges a range of cases batch by batch, and then explains their hits together.
+    /// Judges a range of cases batch by batch while there is time, and then explains their hits together.
     fn task(&self, campaign: &Campaign, range: Range<u64>) -> Result<(Tally, Explanation<C>)> {
         let (options, check) = (campaign.options, &self.triage.check);
         let (mut sessions, mut tally, mut hits) = (self.borrow_sessions(), Tally::default(), Vec::new());
-        for batch in pieces(range, check.batch_size()) {
+        for batch in pieces(range, check.batch_size()).take_while(|batch| batch.start == 0 || !campaign.is_over()) {
             let draw = |nth| {
                 let (case, steered) = self.case(options.seed, options.shard.case_number(nth));
                 tally.steered += u64::from(steered);
@@ -145,9 +145,8 @@ impl<C: Check> AnyLane for Lane<C> {
         let size = self.triage.check.run_length(first).max(self.triage.check.batch_size());
         let tasks = (first / size / 4).clamp(ROUND_TASKS.0, ROUND_TASKS.1);
         self.next = ((first / size + tasks) * size).min(campaign.options.cases.unwrap_or(u64::MAX));
-        let ranges = pieces(first..self.next, size).collect_vec();
-        let in_time = ranges.into_par_iter().with_max_len(1).filter(|range| range.start == 0 || !campaign.is_over());
-        let results: Vec<_> = in_time.map(|range| self.task(campaign, range)).collect::<Result<_>>()?;
+        let ranges = pieces(first..self.next, size).collect_vec().into_par_iter().with_max_len(1);
+        let results: Vec<_> = ranges.map(|range| self.task(campaign, range)).collect::<Result<_>>()?;
         let mut queue = VecDeque::new();
         for (tally, explanation) in results {
             self.tally.add(&tally);

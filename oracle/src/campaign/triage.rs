@@ -363,12 +363,17 @@ pub fn reduce_first_failure<C: Check>(
     triage.bugs.extend(expected.map(|finding| Bug::new(finding, true, true)));
     let mut sessions = triage.sessions(Patience::Screening);
     let verdicts = triage.check.judge_for(&mut sessions.own, &cases, &Family::Unsound)?;
-    let mut hits = triage.explain(&mut sessions, Hit::among(cases.clone(), verdicts.clone()))?.unexplained;
-    if hits.is_empty() {
-        (hits, triage.bugs) = (Hit::among(cases, verdicts), Vec::new());
+    let new = triage.explain(&mut sessions, Hit::among(cases.clone(), verdicts.clone()))?.unexplained;
+    for mut hits in [new, Hit::among(cases, verdicts)] {
+        hits.sort_by_key(|hit| hit.failure.contested.is_some());
+        if let Some(found) = hits.iter().find_map(|hit| triage.distil(&mut sessions, hit).transpose()) {
+            return found.map(Some);
+        }
+        if std::mem::take(&mut triage.bugs).is_empty() {
+            break;
+        }
     }
-    hits.sort_by_key(|hit| hit.failure.contested.is_some());
-    hits.iter().find_map(|hit| triage.distil(&mut sessions, hit).transpose()).transpose()
+    Ok(None)
 }
 
 fn failures(verdicts: Vec<Judged>) -> Vec<Option<Failure>> {

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::Status;
 use super::check::name_the_file;
-use super::flags::{InputFile, Overrides};
+use super::flags::{InputFile, Overrides, load_findings};
 use crate::campaign::reduce_first_failure;
 use crate::checks::infer::{Infer, ModuleJudge};
 use crate::checks::{Check, Setup, with_check};
@@ -29,6 +29,9 @@ pub struct Args {
     /// The fuzz target that an artifact is from [default: the name of its folder, or else infer if it is not text]
     #[arg(long, value_name = "CHECK")]
     only: Option<CheckName>,
+    /// A folder of bugs that the fuzz target ran past, beside the built-in ones
+    #[arg(long, value_name = "DIR")]
+    known: Vec<PathBuf>,
     #[command(flatten)]
     overrides: Overrides,
 }
@@ -36,12 +39,16 @@ pub struct Args {
 pub fn run(args: &Args, out: &mut impl Write) -> Result<Status> {
     let (file, toolchain) = (InputFile::read(&args.file)?, select(args.llvm.as_deref())?);
     let setup = Setup { targets: args.overrides.target_files.targets()?, ..Setup::default() };
+    let mut known = catalogue::built_in();
+    for folder in &args.known {
+        known.extend(load_findings(folder)?);
+    }
     let found = match fuzz_target_of(args, &file) {
         Some(target) => {
             let setup = Setup { passes: args.overrides.passes.iter().cloned().collect(), ..setup };
             with_check!(target, C => C::new(&toolchain, &setup).and_then(|check| {
                 let cases = check.cases_from(&file.bytes);
-                reduce_first_failure(check, &toolchain, cases, catalogue::built_in())
+                reduce_first_failure(check, &toolchain, cases, known.clone())
             }))?
         }
         None => {
@@ -64,6 +71,9 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<Status> {
     Folder::replace_file(&args.out, &reproducer)?;
     let details = describe_failure(&record.expected, &record.actual, record.witness.as_ref());
     writeln!(out, "{}\n{details}\nWrote {} to {}", record.title, record.id, args.out.display())?;
+    if known.iter().any(|known| known.record.id == record.id) {
+        writeln!(out, "This bug is known already.")?;
+    }
     Ok(Status::Clean)
 }
 

@@ -72,6 +72,7 @@ c_api! {
     LLVMIsAInstruction: fn(Ref) -> Ref;
     LLVMGetInstructionParent: fn(Ref) -> Ref;
     LLVMGetBasicBlockParent: fn(Ref) -> Ref;
+    LLVMPrintModuleToString: fn(Ref) -> *mut c_char;
     LLVMPrintModuleToFile: fn(Ref, Text, *mut *mut c_char) -> c_int;
     LLVMDisposeMessage: fn(*mut c_char);
 }
@@ -87,7 +88,7 @@ pub struct Llvm {
     options: Ref,
     /// By triple, processor and features. `None` where the library lacks the target.
     machines: FxHashMap<[CString; 3], Option<Machine>>,
-    /// What modules are printed to. LLVM buffers what it writes to a file, and not what it writes to a string.
+    /// What batches are printed to. LLVM buffers what it writes to a file, and not what it writes to a string.
     printed: File,
     _library: Library,
 }
@@ -169,7 +170,7 @@ impl Llvm {
             if matches!(care, Care::Exact | Care::Echo) {
                 self.verify(module).map_err(Reply::Refused)?;
             }
-            let echo = (care == Care::Echo).then(|| self.print(module)).transpose()?;
+            let echo = (care == Care::Echo).then(|| self.print(module));
             let api = &self.api;
             let error = (api.LLVMRunPasses)(module, c_string(&settings.passes).as_ptr(), machine, self.options);
             if !error.is_null() {
@@ -178,7 +179,7 @@ impl Llvm {
                 ));
             }
             if care == Care::Batch {
-                let (broken, text) = (self.delete_broken_functions(module), self.print(module)?);
+                let (broken, text) = (self.delete_broken_functions(module), self.print_batch(module)?);
                 // Each of them was verified, so only the rest of the module is left to verify.
                 self.delete_unused_definitions(module);
                 self.verify(module).map_err(Reply::Broken)?;
@@ -186,11 +187,16 @@ impl Llvm {
             } else if care != Care::Unverified {
                 self.verify(module).map_err(Reply::Broken)?;
             }
-            Ok(Reply::Rewritten { echo, text: self.print(module)?, broken: Vec::new() })
+            Ok(Reply::Rewritten { echo, text: self.print(module), broken: Vec::new() })
         }
     }
 
-    unsafe fn print(&self, module: Ref) -> Result<String, Reply> {
+    unsafe fn print(&self, module: Ref) -> String {
+        unsafe { self.take((self.api.LLVMPrintModuleToString)(module)) }
+    }
+
+    /// It is faster, but subject to the limit on the size of files. A batch that dies of that is split.
+    unsafe fn print_batch(&self, module: Ref) -> Result<String, Reply> {
         let (path, mut message) = (c_string(&format!("/proc/self/fd/{}", self.printed.as_raw_fd())), null_mut());
         match unsafe { (self.api.LLVMPrintModuleToFile)(module, path.as_ptr(), &mut message) } {
             0 => process::read_back(&self.printed).map_err(|error| Reply::Refused(format!("{error:#}"))),

@@ -13,9 +13,7 @@ use anyhow::{Context, Result, bail};
 use bstr::ByteVec;
 use itertools::Itertools;
 use rustix::fs::{MemfdFlags, memfd_create};
-use rustix::process::{
-    Pid, Resource, Rlimit, Signal, getrlimit, kill_process_group, set_parent_process_death_signal, setrlimit,
-};
+use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process_group, set_parent_process_death_signal, setrlimit};
 
 use super::watchdog;
 
@@ -48,7 +46,7 @@ pub fn run(command: &mut Command, input: &[u8], limit: Duration) -> Result<Resul
     let [mut stdin, stdout, stderr] = [scratch_file()?, scratch_file()?, scratch_file()?];
     stdin.write_all(input).and_then(|()| stdin.rewind()).context("cannot write a temporary file")?;
     command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
-    let mut child = spawn(command, input.len())?;
+    let mut child = spawn(command, OUTPUT_LIMIT + 10 * input.len() as u64)?;
     let (status, killed_for) = watchdog::guard(Pid::from_child(&child), limit, || child.wait());
     let status = status?;
     kill_group(&child);
@@ -80,29 +78,24 @@ pub(super) fn crash(status: ExitStatus, stderr: &str) -> Death {
 }
 
 /// Starts a process in a group of its own, out of the reach of Ctrl-C, that dies with the calling thread.
-pub(super) fn spawn(command: &mut Command, input_len: usize) -> Result<Child> {
+pub(super) fn spawn(command: &mut Command, output_limit: u64) -> Result<Child> {
     // Symbolising a stack takes five times as long as the rest of a crash.
     command.env("LLVM_DISABLE_SYMBOLIZATION", "1").process_group(0);
     for variable in ["ASAN_OPTIONS", "UBSAN_OPTIONS", "MSAN_OPTIONS"] {
         command.env(variable, format!("{}:{SANITIZER_OPTIONS}", std::env::var(variable).unwrap_or_default()));
     }
+    let limit = |amount: u64| Rlimit { current: Some(amount), maximum: Some(amount) };
     // SAFETY: the closure makes system calls only, which is allowed between fork and exec.
     unsafe {
         command.pre_exec(move || {
             set_parent_process_death_signal(Some(Signal::KILL))?;
-            setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
-            limit_output(input_len);
+            setrlimit(Resource::Core, limit(0))?;
+            // Fails only where the limit is lower already.
+            let _ = setrlimit(Resource::Fsize, limit(output_limit));
             Ok(())
         });
     }
     command.spawn().with_context(|| format!("cannot run {}", command.get_program().display()))
-}
-
-/// Bounds what this process may write to a file, in answer to so many bytes.
-pub(super) fn limit_output(input_len: usize) {
-    let current = Some(OUTPUT_LIMIT + 10 * input_len as u64);
-    // Fails only where the limit is lower already.
-    let _ = setrlimit(Resource::Fsize, Rlimit { current, ..getrlimit(Resource::Fsize) });
 }
 
 /// Kills whatever is left of a child's process group.

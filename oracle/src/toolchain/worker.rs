@@ -105,7 +105,7 @@ impl Worker {
         let mut command = Command::new("/proc/self/exe");
         command.env(IS_WORKER, "1").env("GLIBC_TUNABLES", MALLOC_TUNING);
         command.stdin(OwnedFd::from(theirs)).stdout(stderr.try_clone()?).stderr(stderr.try_clone()?);
-        let mut started = Process { child: process::spawn(&mut command, 0)?, socket, stderr };
+        let mut started = Process { child: process::spawn(&mut command, 64 << 20)?, socket, stderr };
         drop(command);
         let start = encode(&Start { library: library.clone(), triples: self.triples.clone() })?;
         match started.exchange(&start, self.toolchain.time_limit(1 << 20, Patience::Confirming)) {
@@ -211,11 +211,7 @@ fn serve(llvm: &mut Llvm, mut socket: &UnixStream) -> io::Result<()> {
     set_parent_process_death_signal(Some(Signal::KILL))?;
     loop {
         let response = match receive(socket)? {
-            Request::Run(settings, care) => {
-                let module = receive_frame(socket)?;
-                process::limit_output(module.len());
-                Response::Replied(llvm.run(&module, &settings, care))
-            }
+            Request::Run(settings, care) => Response::Replied(llvm.run(&receive_frame(socket)?, &settings, care)),
             Request::HasTarget(triple) => Response::HasTarget(llvm.has_target(&triple)),
         };
         socket.write_all(&encode(&response)?)?;

@@ -103,6 +103,8 @@ impl<C: Check> Running<C> {
         if self.triage.toolchain.in_process {
             return Ok(cases);
         }
+        // A fixed bug that is back stops the target too.
+        self.triage.bugs.retain(|bug| bug.known);
         let verdicts = self.triage.check.judge(&mut self.sessions.own, &cases)?;
         let new = self.triage.explain(&mut self.sessions, Hit::among(cases.clone(), verdicts))?.unexplained;
         Ok(if new.is_empty() { cases } else { new.into_iter().map(|hit| hit.case).collect() })
