@@ -313,7 +313,7 @@ fn reduce_takes_a_large_module_and_a_libfuzzer_artifact() {
     asfuzz::checks::entropy(1, 0, &mut bytes);
     scratch.write("crash-1", bytes);
     let ran = scratch.asfuzz("reduce crash-1 --llvm 22 -o small.ll");
-    assert!(ran.status == 0 && ran.stdout.ends_with("This bug is known already.\n"), "{}", ran.stdout);
+    assert!(ran.status == 0 && ran.stdout.ends_with("not known already.\n"), "{}", ran.stdout);
     assert_eq!(scratch.asfuzz("check small.ll --llvm 22 --strict").status, 1);
 
     scratch.write("notes.txt", "This is neither a module nor an artifact.\n");

@@ -38,6 +38,7 @@ fn an_input_reduces_to_the_bug_that_is_not_known() {
         let check = Infer::new(&toolchain, &Setup { triples: vec!["nvptx64".into()], ..Setup::default() }).unwrap();
         let known = catalogue::built_in().into_iter().filter(|it| it.record.id != new).collect();
         let cases = check.cases_from(&input());
-        assert_eq!(reduce_first_failure(check, &toolchain, cases, known).unwrap().unwrap().record.id, new);
+        let (found, is_known) = reduce_first_failure(check, &toolchain, cases, known).unwrap().unwrap();
+        assert_eq!((&*found.record.id, is_known), (new, false));
     }
 }

@@ -350,13 +350,14 @@ impl<C: Check> Triage<C> {
     }
 }
 
-/// Reduces the first of `cases` that fails in a way that is not `known`, or else the first that fails. Nothing is saved.
+/// Reduces the first of `cases` that fails in a way that is not `known`, or else the first that fails. Says
+/// whether it was the latter. Nothing is saved.
 pub fn reduce_first_failure<C: Check>(
     check: C,
     toolchain: &Toolchain,
     cases: Vec<C::Case>,
     known: Vec<Finding>,
-) -> Result<Option<Finding>> {
+) -> Result<Option<(Finding, bool)>> {
     let mut triage = Triage::new(check, None, toolchain, Out(Default::default()));
     let expected =
         known.into_iter().filter(|it| it.record.check == C::NAME && it.record.may_fail_on(toolchain.release));
@@ -364,10 +365,10 @@ pub fn reduce_first_failure<C: Check>(
     let mut sessions = triage.sessions(Patience::Screening);
     let verdicts = triage.check.judge_for(&mut sessions.own, &cases, &Family::Unsound)?;
     let new = triage.explain(&mut sessions, Hit::among(cases.clone(), verdicts.clone()))?.unexplained;
-    for mut hits in [new, Hit::among(cases, verdicts)] {
+    for (mut hits, is_known) in [(new, false), (Hit::among(cases, verdicts), true)] {
         hits.sort_by_key(|hit| hit.failure.contested.is_some());
         if let Some(found) = hits.iter().find_map(|hit| triage.distil(&mut sessions, hit).transpose()) {
-            return found.map(Some);
+            return Ok(Some((found?, is_known)));
         }
         if std::mem::take(&mut triage.bugs).is_empty() {
             break;

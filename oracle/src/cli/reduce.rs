@@ -39,16 +39,16 @@ pub struct Args {
 pub fn run(args: &Args, out: &mut impl Write) -> Result<Status> {
     let (file, toolchain) = (InputFile::read(&args.file)?, select(args.llvm.as_deref())?);
     let setup = Setup { targets: args.overrides.target_files.targets()?, ..Setup::default() };
-    let mut known = catalogue::built_in();
-    for folder in &args.known {
-        known.extend(load_findings(folder)?);
-    }
     let found = match fuzz_target_of(args, &file) {
         Some(target) => {
+            let mut known = catalogue::built_in();
+            for folder in &args.known {
+                known.extend(load_findings(folder)?);
+            }
             let setup = Setup { passes: args.overrides.passes.iter().cloned().collect(), ..setup };
             with_check!(target, C => C::new(&toolchain, &setup).and_then(|check| {
                 let cases = check.cases_from(&file.bytes);
-                reduce_first_failure(check, &toolchain, cases, known.clone())
+                reduce_first_failure(check, &toolchain, cases, known)
             }))?
         }
         None => {
@@ -66,13 +66,13 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<Status> {
             found
         }
     };
-    let Finding { record, reproducer } =
+    let (Finding { record, reproducer }, is_known) =
         found.with_context(|| format!("{} does not fail on {toolchain}", file.name))?;
     Folder::replace_file(&args.out, &reproducer)?;
     let details = describe_failure(&record.expected, &record.actual, record.witness.as_ref());
     writeln!(out, "{}\n{details}\nWrote {} to {}", record.title, record.id, args.out.display())?;
-    if known.iter().any(|known| known.record.id == record.id) {
-        writeln!(out, "This bug is known already.")?;
+    if is_known {
+        writeln!(out, "The input shows no bug that is not known already.")?;
     }
     Ok(Status::Clean)
 }
