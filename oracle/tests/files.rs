@@ -319,6 +319,8 @@ fn reduce_takes_a_large_module_and_a_libfuzzer_artifact() {
     scratch.write("notes.txt", "This is neither a module nor an artifact.\n");
     let ran = scratch.asfuzz("reduce notes.txt --llvm 22 -o none.ll");
     assert!(ran.status == 2 && ran.stderr.contains("notes.txt:1:1"), "{}", ran.stderr);
+    scratch.write("artifacts/infer/crash-2", scratch.read("notes.txt"));
+    assert_eq!(scratch.asfuzz("reduce artifacts/infer/crash-2 --llvm 22 -o small.ll").status, 0);
 }
 
 #[test]

@@ -139,3 +139,11 @@ pub fn load_findings(path: &Path) -> Result<Vec<Finding>> {
     damaged.iter().for_each(complain);
     Ok(findings)
 }
+
+/// `built_in`, and the findings in each of `folders`.
+pub fn known_bugs(mut built_in: Vec<Finding>, folders: &[PathBuf]) -> Result<Vec<Finding>> {
+    for folder in folders {
+        built_in.extend(load_findings(folder)?);
+    }
+    Ok(built_in)
+}

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::Status;
 use super::check::name_the_file;
-use super::flags::{InputFile, Overrides, load_findings};
+use super::flags::{InputFile, Overrides, known_bugs};
 use crate::campaign::reduce_first_failure;
 use crate::checks::infer::{Infer, ModuleJudge};
 use crate::checks::{Check, Setup, with_check};
@@ -41,10 +41,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<Status> {
     let setup = Setup { targets: args.overrides.target_files.targets()?, ..Setup::default() };
     let found = match fuzz_target_of(args, &file) {
         Some(target) => {
-            let mut known = catalogue::built_in();
-            for folder in &args.known {
-                known.extend(load_findings(folder)?);
-            }
+            let known = known_bugs(catalogue::built_in(), &args.known)?;
             let setup = Setup { passes: args.overrides.passes.iter().cloned().collect(), ..setup };
             with_check!(target, C => C::new(&toolchain, &setup).and_then(|check| {
                 let cases = check.cases_from(&file.bytes);

@@ -12,7 +12,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-use super::flags::{Llvm, TargetFiles, load_findings};
+use super::flags::{Llvm, TargetFiles, known_bugs};
 use super::{Status, print_json};
 use crate::campaign::{self, Observer, Options, Out, Seen, Shard};
 use crate::checks::Setup;
@@ -127,10 +127,7 @@ impl Observer for Progress {
 }
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<Status> {
-    let mut known = if args.no_known { Vec::new() } else { catalogue::built_in() };
-    for folder in &args.known {
-        known.extend(load_findings(folder)?);
-    }
+    let known = known_bugs(if args.no_known { Vec::new() } else { catalogue::built_in() }, &args.known)?;
     let options = Options {
         toolchains: args.llvm.toolchains()?,
         baseline: args.baseline.as_deref().map(|name| select(Some(name))).transpose()?,

@@ -171,7 +171,6 @@ impl World<'_> {
             Err(Stop::Undefined(what)) => return Ok(Some(Difference::Undefined(what))),
             ended => ended?,
         }
-
         let same_exit = before.program.function[before.at].op == after.program.function[after.at].op;
         if !same_exit || !refines(&before.returned, &after.returned)? {
             return Ok(Some(Difference::Returned));
