@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use asfuzz::checks::infer::settings_in_run_line;
+use asfuzz::checks::infer::RunLines;
 use asfuzz::findings::Finding;
 use asfuzz::ir;
 use asfuzz::model::Target;
@@ -12,7 +12,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = &*String::from_utf8_lossy(bytes);
     read_module(text);
     let _ = ir::Layout::parse(text);
-    let _ = settings_in_run_line(text);
+    let _ = RunLines::parse(text);
     let _ = LitTest::parse(text);
     let _ = IrTest::parse(text);
     let _ = Target::parse(text);

@@ -22,7 +22,8 @@ function readAddress() {
   const wanted = new URLSearchParams(location.hash.slice(1));
   for (const field of fields) field.value = wanted.get(field.name) ?? "";
   filter();
-  const linked = findings.find((finding) => finding.id === wanted.get("open"));
+  const id = wanted.get("open") || null;
+  const linked = findings.find((it) => it.id === id) ?? findings.find((it) => it.dataset.aliases.split(" ").includes(id));
   if (linked) {
     linked.open = true;
     linked.scrollIntoView({ block: "nearest" });

@@ -2,6 +2,7 @@
 
 mod common;
 
+use std::collections::HashMap;
 use std::process::Command;
 
 use asfuzz::findings::{CheckName, Folder, Outcome, Status, catalogue};
@@ -9,12 +10,13 @@ use common::{Scratch, every_llvm, llvm};
 use itertools::Itertools;
 
 #[test]
-fn every_entry_is_decided_and_named_by_its_trigger() {
+fn every_entry_is_decided_and_has_a_signature_and_names_of_its_own() {
     let known = catalogue::built_in();
     let on_disk = Folder(common::repository().join("corpus/regressions")).load().unwrap();
     assert_eq!(known.len(), on_disk.len());
+    assert!(known.iter().flat_map(|it| it.record.aliases.iter().chain([&it.record.id])).all_unique());
     for record in known.iter().map(|finding| &finding.record) {
-        assert_eq!(record.id, record.trigger.id(record.check, record.kind));
+        assert!(!record.signatures.is_empty(), "{}", record.id);
         assert!(record.releases.values().contains(&Outcome::Fails), "{}", record.id);
         let cause = &known.iter().find(|other| other.record.id == record.cause()).unwrap().record;
         assert!(
@@ -35,8 +37,18 @@ fn the_list_of_bugs_is_up_to_date() {
 fn replay_finds_each_release_as_recorded() {
     for toolchain in every_llvm() {
         let ran = Scratch::new().asfuzz(&format!("replay --llvm {} --strict --json", toolchain.release));
-        let changed =
-            ran.findings().into_iter().filter(|it| it["state"] == "fixed" || it["state"] == "back-again").collect_vec();
+        let records =
+            catalogue::built_in().into_iter().map(|it| (it.record.id.clone(), it.record)).collect::<HashMap<_, _>>();
+        let is_as_recorded = |row: &serde_json::Value| {
+            let state = match records[row["id"].as_str().unwrap()].releases[&toolchain.release] {
+                Outcome::Fails => "still-failing",
+                Outcome::Passes => "passes",
+                Outcome::CannotParse => "cannot-parse",
+                Outcome::Undecided => "undecided",
+            };
+            row["state"] == state
+        };
+        let changed = ran.findings().into_iter().filter(|row| !is_as_recorded(row)).collect_vec();
         assert_eq!((ran.status, changed), (0, vec![]), "{toolchain}");
         assert!(ran.findings().iter().filter(|it| it["state"] == "still-failing").count() > 10);
     }
@@ -52,7 +64,7 @@ fn replay_tells_fixed_from_back_again() {
     ] {
         let mut finding = catalogue::built_in().into_iter().find(|finding| finding.record.id == id).unwrap();
         finding.record.releases.insert(22, recorded);
-        Folder(scratch.path(state)).add(&finding, "").unwrap();
+        Folder(scratch.path(state)).add(&mut finding, |_| String::new()).unwrap();
         let ran = scratch.asfuzz(&format!("replay {state} --llvm 22 --json"));
         assert_eq!((ran.status, &ran.findings()[0]["state"]), (status, &state.into()));
     }

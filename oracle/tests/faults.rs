@@ -346,9 +346,9 @@ fn damaged_findings_are_named_and_the_rest_still_load() {
 #[test]
 fn a_finding_that_was_damaged_is_saved_again() {
     let scratch = Scratch::new();
-    let (finding, folder) = (asfuzz::findings::catalogue::built_in().remove(0), Folder(scratch.path("")));
+    let (mut finding, folder) = (asfuzz::findings::catalogue::built_in().remove(0), Folder(scratch.path("")));
     scratch.write(&format!("{}/finding.json", finding.record.id), "{");
-    folder.add(&finding, "").unwrap();
+    folder.add(&mut finding, |_| String::new()).unwrap();
     assert_eq!(Folder::load_one(&folder.path_of(&finding.record.id)).unwrap(), finding);
 }
 

@@ -198,7 +198,7 @@ fn what_other_passes_may_do_to_floats_and_allocas_is_no_miscompile() {
         scratch.write("before.ll", function(before));
         scratch.write("after.ll", function(after));
         let ran = scratch.asfuzz("compare before.ll after.ll --json");
-        assert_eq!((ran.status, &ran.json()["checks"]["infer"]["undecided"]), (0, &1.into()), "{}", ran.stdout);
+        assert_eq!(ran.json()["functions"][0]["verdict"], "undecided", "{}", ran.stdout);
     }
 }
 
@@ -360,7 +360,7 @@ define ptr @f() {
 }";
     scratch.write("a.ll", module);
     let ran = scratch.asfuzz("check a.ll --llvm 22 --json");
-    assert_eq!((ran.status, &ran.json()["checks"]["infer"]["rewritten"]), (0, &1.into()), "{}", ran.stdout);
+    assert_eq!((ran.findings().len(), &ran.json()["checks"]["infer"]["rewritten"]), (0, &1.into()), "{}", ran.stdout);
 }
 
 #[test]

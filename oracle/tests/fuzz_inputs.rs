@@ -36,9 +36,9 @@ fn an_input_reduces_to_the_bug_that_is_not_known() {
     let Some(toolchain) = llvm(22) else { return };
     for new in ["infer.miscompile.volatile", "infer.miscompile.inline-memset"] {
         let check = Infer::new(&toolchain, &Setup { triples: vec!["nvptx64".into()], ..Setup::default() }).unwrap();
-        let known = catalogue::built_in().into_iter().filter(|it| it.record.id != new).collect();
+        let known: Vec<_> = catalogue::bugs().into_iter().filter(|it| it.record.cause() != new).collect();
         let cases = check.cases_from(&input());
-        let (found, is_known) = reduce_first_failure(check, &toolchain, cases, known).unwrap().unwrap();
+        let (found, is_known) = reduce_first_failure(check, &toolchain, cases, &known).unwrap().unwrap();
         assert_eq!((&*found.record.id, is_known), (new, false));
     }
 }

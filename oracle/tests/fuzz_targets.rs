@@ -130,7 +130,7 @@ fn in_process_infer_survives_known_crashes_and_stops_at_a_new_miscompile() {
         let known = Folder(scratch.path("known"));
         let others =
             asfuzz::findings::catalogue::built_in().into_iter().filter(|it| !it.record.id.contains("volatile"));
-        others.for_each(|finding| known.add(&finding, "").unwrap());
+        others.for_each(|mut finding| known.add(&mut finding, |_| String::new()).unwrap());
         let forgetful = [("ASFUZZ_NO_KNOWN", "1"), ("ASFUZZ_KNOWN", known.0.to_str().unwrap())];
         let ran = fuzz(&scratch, &[variables, forgetful].concat(), "infer", &["-runs=1000"]);
         assert_eq!(stopped_at(&scratch, &ran).record.id, "infer.miscompile.volatile");

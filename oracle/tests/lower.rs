@@ -91,8 +91,10 @@ fn each_catalogued_bug_fails_under_lit_where_its_record_says_so() {
                 Outcome::Passes => true,
                 Outcome::CannotParse | Outcome::Undecided => continue,
             };
-            let passes = passes_under_lit(&toolchain, &finding.reproducer);
-            assert!(passes.is_none_or(|passes| passes == expected), "{} on {toolchain}", finding.record.id);
+            let Some(passes) = passes_under_lit(&toolchain, &finding.reproducer) else {
+                return common::say_skipped("without FileCheck");
+            };
+            assert_eq!(passes, expected, "{} on {toolchain}", finding.record.id);
         }
     }
 }

@@ -65,7 +65,7 @@ fn the_model_counts_the_notes_of_builtins_and_every_release_agrees() {
         assert_eq!(notes.iter().map(|(_, count)| count).sum::<usize>(), count, "{call}");
     }
     for toolchain in common::every_llvm() {
-        assert_eq!(verdicts(&open::<Overload>(&toolchain), &calls), vec![Verdict::Agree; calls.len()], "{toolchain}");
+        assert_eq!(verdicts(&open::<Overload>(&toolchain), &calls), vec![Verdict::Right; calls.len()], "{toolchain}");
     }
 }
 
@@ -83,7 +83,7 @@ fn a_narrower_space_wins_unless_qualifiers_pull_the_other_way() {
         ] {
             let call = set(language, &candidates, argument);
             assert_eq!(resolve(&call, 22), Ok(expected));
-            check.iter().for_each(|check| assert_eq!(verdicts(check, std::slice::from_ref(&call)), [Verdict::Agree]));
+            check.iter().for_each(|check| assert_eq!(verdicts(check, std::slice::from_ref(&call)), [Verdict::Right]));
         }
     }
 }
@@ -113,7 +113,7 @@ fn a_reproducer_counts_notes_as_lit_does() {
         let text = check.reproducer(&call, None).text;
         assert_eq!(
             (replayed(&check, &text), passes_under_lit(&toolchain, &text)),
-            (Verdict::Agree, Some(true)),
+            (Verdict::Right, Some(true)),
             "{text}"
         );
         let text = text.replace(right, wrong);

@@ -85,7 +85,7 @@ fn what_must_be_inferred_may_be() {
 fn taking_a_feature_out_leaves_a_valid_case_without_it() {
     for case in cases(23, 4).take(600) {
         for feature in case.features() {
-            let edited = case.without(&feature);
+            let edited = case.without(&feature).remove(0);
             assert_eq!(ir::verify(&edited.function), Ok(()), "without {feature}:\n{}\n{}", case.text(), edited.text());
             assert!(!edited.features().contains(&feature), "without {feature}:\n{}\n{}", case.text(), edited.text());
         }

@@ -202,7 +202,10 @@ fn the_draft_issue_links_to_the_newest_failing_release() {
     finding(&scratch, "in/unreachable-target", json!({ "command": command }));
     scratch.asfuzz("report in --out out");
     let issue = scratch.read("out/findings/ir/report.md");
-    assert!(issue.contains("It began in LLVM 17. It was fixed in LLVM 18."), "{issue}");
+    assert!(
+        issue.contains("began to fail in LLVM 17; the bug may be older. It stopped failing in LLVM 18."),
+        "{issue}"
+    );
     let compilers = ["opt1701", "opttrunk"].map(|id| json!({ "id": id, "options": "-S -passes=default<O2>" }));
     let session = json!({ "id": 1, "language": "llvm", "source": REPRODUCER, "compilers": compilers });
     assert_eq!(explorer_session(&issue), Some(session));
@@ -212,7 +215,7 @@ fn the_draft_issue_links_to_the_newest_failing_release() {
 #[test]
 fn the_links_flags_make_the_driver_compile_for_the_same_target() {
     let (Some(toolchain), scratch) = (llvm(22), Scratch::new()) else { return };
-    let Some(clang) = &toolchain.clang else { return };
+    let Some(clang) = &toolchain.clang else { return say_skipped("as this LLVM 22 has no clang") };
     let source = scratch.write("example.cpp", "int f(void) { return 0; }\n");
     for (triple, flags) in [
         ("amdgcn-amd-amdhsa", "-target-cpu gfx900 -x cl -cl-std=CL3.0 -cl-ext=-all"),

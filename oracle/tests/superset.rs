@@ -35,7 +35,7 @@ fn the_whole_table_agrees_with_every_release() {
         let cases = sweep(&check);
         assert!(cases.len() > 20_000);
         for (case, verdict) in cases.iter().zip(verdicts(&check, &cases)) {
-            assert_eq!(verdict, Verdict::Agree, "{toolchain}:\n{}", check.reproducer(case, None).text);
+            assert_eq!(verdict, Verdict::Right, "{toolchain}:\n{}", check.reproducer(case, None).text);
         }
     }
 }
@@ -64,8 +64,8 @@ fn a_clang_19_that_claims_to_be_22_is_one_finding() {
     assert_eq!(failure.kind, Kind::RejectsValid);
     let trigger = minimal.trigger(&failure);
     assert!(failures.iter().all(|(case, _)| trigger.matches(&case.features())));
-    let edited = failures.iter().map(|(case, _)| case.without(&trigger.edit)).collect_vec();
-    assert!(verdicts(&check, &edited).iter().all(|verdict| *verdict == Verdict::Agree));
+    let edited = failures.iter().map(|(case, _)| case.without(&trigger.edit).remove(0)).collect_vec();
+    assert!(verdicts(&check, &edited).iter().all(|verdict| *verdict == Verdict::Right));
 }
 
 #[test]
@@ -80,7 +80,7 @@ fn a_reproducer_fails_while_the_bug_lives_under_lit_and_from_its_text() {
         let text = author.reproducer(&probe, None).text;
         for text in [text.clone(), text.replace('\n', "\r\n"), text.trim_end().to_owned()] {
             let verdict = |toolchain| replayed(&check(toolchain), &text);
-            assert_eq!(verdict(right), Verdict::Agree);
+            assert_eq!(verdict(right), Verdict::Right);
             assert_eq!(verdict(wrong).failure().unwrap().kind, kind);
         }
         assert_eq!([right, wrong].map(|toolchain| passes_under_lit(toolchain, &text)), [Some(true), Some(false)]);
@@ -96,7 +96,7 @@ fn a_crash_or_hang_fails_one_probe_and_the_rest_are_judged() {
         let (_folder, faulty) = wrapped(&real, 22, &format!("case $input in *'space(5)'*) {fault};; esac"), "cat");
         let mut verdicts = verdicts(&check(&faulty), &cases);
         assert_eq!(verdicts.remove(5).failure().unwrap().kind, kind);
-        assert_eq!(verdicts, vec![Verdict::Agree; 7]);
+        assert_eq!(verdicts, vec![Verdict::Right; 7]);
     }
 }
 
@@ -109,7 +109,7 @@ fn what_clang_never_reached_is_undecided() {
         let (_folder, faulty) = wrapped(&real, 22, script, "cat");
         let verdicts = verdicts(&check(&faulty), &cases);
         assert!(verdicts.iter().all(|verdict| verdict.failure().is_none()), "{verdicts:?}");
-        verdicts.iter().map(|verdict| *verdict == Verdict::Agree).collect_vec()
+        verdicts.iter().map(|verdict| *verdict == Verdict::Right).collect_vec()
     };
     assert_eq!(decided("input=$(echo \"$input\" | sed s/RWStructuredBuffer/Missing/)"), [false, true]);
     assert_eq!(decided("case $* in *hlsl*) exit 0;; esac"), [false, false]);
@@ -171,7 +171,10 @@ fn taking_a_trigger_out_leaves_a_probe_without_it_and_reduction_adds_none() {
     let failure = asfuzz::judge::Failure::new(Kind::Crash, "", "");
     for case in random_cases(&check(&toolchain), 200) {
         let (trigger, features) = (case.trigger(&failure), case.features());
-        assert!(trigger.matches(&features) && case.without(&trigger.edit).is_well_formed(), "{case:?}");
+        assert!(
+            trigger.matches(&features) && case.without(&trigger.edit).iter().all(|it| it.is_well_formed()),
+            "{case:?}"
+        );
         for smaller in case.edits().iter().filter_map(|edit| case.edited(edit)) {
             assert!(
                 smaller.is_bare() || smaller.is_bare_null() || smaller.pattern().iter().all(|it| features.contains(it))

@@ -9,12 +9,15 @@ use anyhow::Result;
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::audit::Auditor;
 use super::health::ensure_still_works;
-use super::triage::{Explanation, Hit, Sessions, Triage};
-use super::{Campaign, Shard, Summary, Tally};
-use crate::checks::{Check, entropy};
-use crate::findings::Triggered;
-use crate::judge::{Kind, Verdict};
+use super::steering::Steering;
+use super::triage::{Bug, Bugs, Explanation, Hit, OldHit, Sessions, Testbed, Triage};
+use super::{Campaign, Out, Shard, Summary, Tally};
+use crate::checks::Check;
+use crate::findings::Record;
+use crate::judge::Kind;
+use crate::model::Reason;
 use crate::toolchain::{Patience, Toolchain};
 
 /// Shards take turns in runs of this many cases, which every batch size divides.
@@ -22,6 +25,12 @@ const SHARD_RUN: u64 = 16384;
 
 /// A round is a quarter of all before it, within these numbers of tasks.
 const ROUND_TASKS: (u64, u64) = (2, 256);
+
+/// The first tasks are short even where a batch is many runs, so that the first findings do not wait.
+const FIRST_TASK: u64 = 512;
+
+/// In one batch of this many, each pass of a pipeline is run by itself, to count what it changes.
+const BATCHES_TO_A_SAMPLE: u64 = 16;
 
 /// A lane, whatever its check.
 pub trait AnyLane {
@@ -32,11 +41,14 @@ pub trait AnyLane {
 
     fn round(&mut self, campaign: &Campaign) -> Result<()>;
 
-    fn report(&self, summary: &mut Summary);
+    fn report(&self, summary: &mut Summary, out: &Out);
 }
 
 pub struct Lane<C: Check> {
     triage: Triage<C>,
+    steering: Steering,
+    auditor: Auditor,
+    notes: Vec<String>,
     /// Those that no thread is using.
     idle: Mutex<Vec<Sessions<C>>>,
     /// The number of cases that were handed out.
@@ -60,57 +72,63 @@ fn pieces(range: Range<u64>, size: u64) -> impl Iterator<Item = Range<u64>> {
 
 impl<C: Check> Lane<C> {
     pub fn open(campaign: &Campaign, toolchain: &Toolchain) -> Result<Self> {
-        let (triage, sessions) = Triage::<C>::open(toolchain, campaign.options)?;
-        let mut lane =
-            Self { triage, idle: Mutex::new(vec![sessions]), next: 0, lead: Duration::ZERO, tally: Tally::default() };
-        let returned = lane.triage.bugs.iter().enumerate().filter(|(_, bug)| !bug.known);
-        lane.count(campaign, returned.map(|(index, bug)| (index, bug.finding.record.kind)).collect())?;
+        let options = campaign.options;
+        let testbed = Testbed::<C>::open(toolchain, options.baseline.as_ref(), &options.setup)?;
+        let mut sessions = testbed.sessions(Patience::Screening);
+        let mut bugs = Bugs::open(&options.known, &testbed, &mut sessions)?;
+        // Whoever names passes asks about those.
+        let is_beside_the_point =
+            |bug: &Record| !options.setup.passes.is_empty() && !testbed.check.tests_pass(&bug.pass);
+        let apart = bugs.take_out(|bug| !bug.known && is_beside_the_point(bug.record()));
+        let note = |id: &str, pass| {
+            format!("{id} fails on {toolchain} and should not, but {pass} is not among the passes to test")
+        };
+        let returned = bugs.iter().positions(|bug| !bug.known).map(|bug| OldHit { bug, cost: 0 }).collect();
+        let mut lane = Self {
+            notes: apart.iter().map(|bug| note(&bug.record().id, &bug.record().pass)).collect(),
+            triage: Triage::new(testbed, bugs),
+            steering: Steering::default(),
+            auditor: Auditor::default(),
+            idle: Mutex::new(vec![sessions]),
+            next: 0,
+            lead: Duration::ZERO,
+            tally: Tally::default(),
+        };
+        lane.count(campaign, returned)?;
         Ok(lane)
     }
 
     fn borrow_sessions(&self) -> Sessions<C> {
-        self.idle
-            .lock()
-            .ok()
-            .and_then(|mut idle| idle.pop())
-            .unwrap_or_else(|| self.triage.sessions(Patience::Screening))
+        let idle = self.idle.lock().ok().and_then(|mut idle| idle.pop());
+        idle.unwrap_or_else(|| self.triage.testbed.sessions(Patience::Screening))
     }
 
     fn return_sessions(&self, sessions: Sessions<C>) {
-        self.idle.lock().into_iter().zip([sessions]).for_each(|(mut idle, sessions)| idle.push(sessions));
-    }
-
-    /// A case, with the triggers taken out that its own dice say. Also says whether any was.
-    fn case(&self, seed: u64, number: u64) -> (C::Case, bool) {
-        let (mut case, mut steered) = (self.triage.check.case(seed, number), false);
-        let mut features = None;
-        for (index, bug) in (1..).zip(&self.triage.bugs).filter(|(_, bug)| bug.valve.rate < 1.0) {
-            let (trigger, mut roll) = (&bug.finding.record.trigger, [0; 2]);
-            if trigger.matches(features.get_or_insert_with(|| case.features())) {
-                entropy(seed.wrapping_add(index), number, &mut roll);
-                if f64::from(u16::from_le_bytes(roll)) >= bug.valve.rate * 65536.0 {
-                    (case, features, steered) = (case.without(&trigger.edit), None, true);
-                }
-            }
+        if let Ok(mut idle) = self.idle.lock() {
+            idle.push(sessions);
         }
-        (case, steered)
     }
 
     /// Judges a range of cases batch by batch while there is time, and then explains their hits together.
     fn task(&self, campaign: &Campaign, range: Range<u64>) -> Result<(Tally, Explanation<C>)> {
-        let (options, check) = (campaign.options, &self.triage.check);
+        let (options, testbed) = (campaign.options, &self.triage.testbed);
+        let (check, size) = (&testbed.check, testbed.check.batch_size());
         let (mut sessions, mut tally, mut hits) = (self.borrow_sessions(), Tally::default(), Vec::new());
-        for batch in pieces(range, check.batch_size()).take_while(|batch| batch.start == 0 || !campaign.is_over()) {
+        for batch in pieces(range, size).take_while(|batch| batch.start == 0 || !campaign.is_over()) {
+            let counts_each_pass = (batch.start / size).is_multiple_of(BATCHES_TO_A_SAMPLE);
             let draw = |nth| {
-                let (case, steered) = self.case(options.seed, options.shard.case_number(nth));
+                let number = options.shard.case_number(nth);
+                let (case, steered) =
+                    self.steering.steer(check, check.case(options.seed, number), options.seed, number);
                 tally.steered += u64::from(steered);
                 case
             };
             let cases: Vec<C::Case> = batch.map(draw).collect();
-            let verdicts = check.judge(&mut sessions.own, &cases)?;
-            if verdicts.iter().all(|judged| judged.verdict != Verdict::Agree) {
-                ensure_still_works::<C>(&self.triage.toolchain, &options.setup)?;
+            let mut verdicts = testbed.judge(&mut sessions, &cases, None)?;
+            if !verdicts.iter().any(|judged| judged.verdict.passes()) {
+                ensure_still_works::<C>(&testbed.toolchain, &options.setup)?;
             }
+            tally.add_changes(&check.count_changes(&mut sessions.own, &cases, &mut verdicts, counts_each_pass)?);
             cases.iter().zip(&verdicts).for_each(|(case, judged)| tally.count(judged, C::instructions(case)));
             hits.extend(Hit::among(cases, verdicts));
         }
@@ -120,13 +138,25 @@ impl<C: Check> Lane<C> {
         Ok((tally, explanation))
     }
 
-    fn count(&mut self, campaign: &Campaign, hits: Vec<(usize, Kind)>) -> Result<()> {
-        for (bug, kind) in hits {
-            if let Some(first) = self.triage.count(bug, kind, campaign.started.elapsed().as_secs_f64())? {
-                campaign.observer.found(&first.seen(&campaign.options.out));
+    fn count(&mut self, campaign: &Campaign, hits: Vec<OldHit>) -> Result<()> {
+        let out = &campaign.options.out;
+        for OldHit { bug, cost } in hits {
+            self.steering.charge(self.triage.bugs[bug].record(), cost);
+            if let Some(first) = self.triage.bugs.count(bug, out, campaign.started.elapsed().as_secs_f64())? {
+                campaign.observer.found(&first.seen(out));
             }
         }
         Ok(())
+    }
+
+    /// Counts hits, among which may be the first of a bug. A compiler that has begun to die on everything is none.
+    fn count_with_new(&mut self, campaign: &Campaign, hits: Vec<OldHit>) -> Result<()> {
+        let is_new_death =
+            |bug: &Bug| bug.hits == 0 && !bug.known && matches!(bug.record().kind, Kind::Crash | Kind::Hang);
+        if hits.iter().any(|hit| is_new_death(&self.triage.bugs[hit.bug])) {
+            ensure_still_works::<C>(&self.triage.testbed.toolchain, &campaign.options.setup)?;
+        }
+        self.count(campaign, hits)
     }
 }
 
@@ -142,43 +172,45 @@ impl<C: Check> AnyLane for Lane<C> {
 
     fn round(&mut self, campaign: &Campaign) -> Result<()> {
         let (started, first) = (Instant::now(), self.next);
-        let size = self.triage.check.run_length(first).max(self.triage.check.batch_size());
+        let check = &self.triage.testbed.check;
+        let size = check.run_length(first).max(check.batch_size().min(first.max(FIRST_TASK).next_power_of_two()));
         let tasks = (first / size / 4).clamp(ROUND_TASKS.0, ROUND_TASKS.1);
         self.next = ((first / size + tasks) * size).min(campaign.options.cases.unwrap_or(u64::MAX));
         let ranges = pieces(first..self.next, size).collect_vec().into_par_iter().with_max_len(1);
         let results: Vec<_> = ranges.map(|range| self.task(campaign, range)).collect::<Result<_>>()?;
-        let mut queue = VecDeque::new();
+        let (mut queue, mut samples) = (VecDeque::new(), Vec::new());
         for (tally, explanation) in results {
             self.tally.add(&tally);
             self.count(campaign, explanation.old)?;
             queue.extend(explanation.unexplained);
+            samples.extend(explanation.samples);
         }
         // This may overrun the time, as a hit that is dropped could be a lost bug.
         let mut sessions = self.borrow_sessions();
         while !queue.is_empty() && !campaign.is_interrupted() {
-            let bugs = self.triage.bugs.len();
             let explained = self.triage.adopt(&mut sessions, &mut queue)?;
-            if self.triage.bugs[bugs..].iter().any(|bug| matches!(bug.finding.record.kind, Kind::Crash | Kind::Hang)) {
-                ensure_still_works::<C>(&self.triage.toolchain, &campaign.options.setup)?;
-            }
-            self.count(campaign, explained)?;
+            self.count_with_new(campaign, explained)?;
+        }
+        while !campaign.is_over() {
+            let costs = samples.iter().map(|(bug, hit)| (*bug, self.triage.cost_to_reduce(hit.failure.kind)));
+            let Some(chosen) = self.auditor.choose(self.next, costs) else { break };
+            self.tally.audited += 1;
+            let found = self.triage.audit(&mut sessions, samples.remove(chosen).1)?;
+            self.count_with_new(campaign, found)?;
         }
         self.return_sessions(sessions);
-        if !queue.is_empty() {
-            self.tally.doubt("it failed, but the run was interrupted before triage", queue.len() as u64);
-        }
-        let cases = self.next - first;
-        self.triage.bugs.iter_mut().for_each(|bug| bug.valve.adjust(cases));
-        self.lead += started.elapsed().div_f64(self.triage.check.weight(first));
+        self.tally.doubt(Reason::Interrupted, queue.len() as u64);
+        self.steering.adjust(self.next - first);
+        self.lead += started.elapsed().div_f64(self.triage.testbed.check.weight(first));
         Ok(())
     }
 
-    fn report(&self, summary: &mut Summary) {
+    fn report(&self, summary: &mut Summary, out: &Out) {
         let tally = summary.checks.entry(C::NAME).or_default();
         tally.add(&self.tally);
-        if self.triage.unrepeatable > 0 {
-            tally.doubt("it failed, but not again alone in a fresh process", self.triage.unrepeatable);
-        }
-        self.triage.bugs.iter().filter(|bug| bug.hits > 0).for_each(|bug| summary.see(bug.seen(&self.triage.out)));
+        tally.doubt(Reason::NotRepeatable, self.triage.unrepeatable);
+        tally.unanswered += self.triage.testbed.check.unanswered();
+        summary.notes.extend(self.notes.clone());
+        self.triage.bugs.iter().filter(|bug| bug.hits > 0).for_each(|bug| summary.see(bug.seen(out)));
     }
 }

@@ -4,13 +4,14 @@
 //! against what was known when it began; new bugs are adopted after it, in order. So one seed gives the same cases and
 //! the same findings however many jobs there are.
 
+mod audit;
 pub mod fuzz;
 mod health;
 mod lane;
 pub mod releases;
 pub mod replay;
 mod steering;
-mod triage;
+pub mod triage;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -20,6 +21,7 @@ use itertools::Itertools;
 
 use self::lane::{AnyLane, Lane};
 pub use self::triage::reduce_first_failure;
+use crate::checks::infer::{OTHER_PASSES, pipeline_label};
 use crate::checks::{Setup, Unavailable, with_check};
 pub use crate::findings::Out;
 use crate::findings::{CheckName, Finding, Folder};
@@ -88,7 +90,8 @@ pub fn run(options: &Options, observer: &dyn Observer, interrupted: &AtomicBool)
     options.out.sweep();
     // A compiler dies with the thread that started it, so all of this happens on threads that last.
     rayon::ThreadPoolBuilder::new().num_threads(options.jobs).build()?.install(|| {
-        let mut summary = Summary { seed: options.seed, ..Summary::default() };
+        let mut summary = Summary::of(&options.toolchains, options.baseline.as_ref());
+        summary.seed = options.seed;
         let mut lanes = open_lanes(&campaign, &mut summary.notes)?;
         // Lanes that have had no turn come first, so even the shortest campaign starts each.
         while let Some(lane) =
@@ -96,7 +99,8 @@ pub fn run(options: &Options, observer: &dyn Observer, interrupted: &AtomicBool)
         {
             lane.round(&campaign)?;
         }
-        lanes.iter().for_each(|lane| lane.report(&mut summary));
+        lanes.iter().for_each(|lane| lane.report(&mut summary, &options.out));
+        note_idle_passes(options, &mut summary);
         summary.finish(campaign.started.elapsed());
         drop(lanes);
         let name = format!("{}-{:08x}.json", options.seed, fastrand::u32(..));
@@ -106,6 +110,21 @@ pub fn run(options: &Options, observer: &dyn Observer, interrupted: &AtomicBool)
         }
         Ok(summary)
     })
+}
+
+/// A pipeline that was named and changed no case was not tested, which is an error. A pass inside one is only counted on a
+/// sample, so that gets a note.
+fn note_idle_passes(options: &Options, summary: &mut Summary) {
+    let Some(tally) = summary.checks.get_mut(&CheckName::Infer) else { return };
+    let named =
+        options.setup.passes.iter().filter(|passes| *passes != OTHER_PASSES).map(|it| pipeline_label(it)).collect_vec();
+    named.iter().for_each(|label| _ = tally.changed_by.entry((*label).into()).or_default());
+    for (pass, _) in tally.changed_by.iter().filter(|(_, cases)| **cases == 0) {
+        if named.contains(&&**pass) {
+            summary.untested.push(pass.clone());
+        }
+        summary.notes.push(format!("`{pass}` changed no instruction of any case, so it was not tested"));
+    }
 }
 
 /// Runs the new findings on every toolchain that was named or can be found.

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::checks::{Check, Refused, Setup, Unavailable, with_check};
 use crate::findings::{Finding, Outcome};
-use crate::judge::{Failure, Verdict};
+use crate::judge::{Failure, Kind, Verdict};
 use crate::toolchain::{Patience, Toolchain};
 
 /// How a finding stands on a toolchain, against its record.
@@ -51,7 +51,8 @@ pub(super) fn verdict<C: Check>(check: &C, session: &mut C::Session, text: &str)
     }
 }
 
-/// A contested failure is not the failure of a finding that is not contested.
+/// A contested failure is not the failure of a finding that is not contested. Any other that is not the finding's leaves it
+/// undecided.
 pub(super) fn outcome<C: Check>(
     check: &C,
     session: &mut C::Session,
@@ -61,8 +62,13 @@ pub(super) fn outcome<C: Check>(
         verdict(check, session, &finding.reproducer).with_context(|| format!("cannot replay {}", finding.record.id))?;
     Ok(match verdict {
         None => (Outcome::CannotParse, None),
-        Some(Verdict::Fail(failure)) if failure.family() == finding.record.family() => (Outcome::Fails, Some(*failure)),
+        Some(Verdict::Fail(failure)) if finding.record.is_shown_by(&failure) => (Outcome::Fails, Some(*failure)),
         Some(Verdict::Fail(failure)) if failure.contested.is_none() => (Outcome::Undecided, Some(*failure)),
+        Some(Verdict::Undecided(doubt))
+            if doubt.reason.is_refusal() && finding.record.kind == Kind::RejectsValid && finding.record.is_ir() =>
+        {
+            (Outcome::Fails, None)
+        }
         Some(Verdict::Undecided(_)) => (Outcome::Undecided, None),
         Some(_) => (Outcome::Passes, None),
     })

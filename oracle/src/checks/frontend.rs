@@ -10,8 +10,8 @@ use rustc_hash::FxHashMap;
 use super::{Reproducer, Setup, Unavailable, entropy};
 use crate::generate::source::Dialect;
 use crate::judge::{Judged, Kind, Verdict, diagnostics};
-use crate::model::Release;
 use crate::model::construct::Open;
+use crate::model::{Reason, Release};
 use crate::source::{Expect, LitTest, Mode, Snippet, Triple, suffix};
 use crate::toolchain::clang::Clang;
 use crate::toolchain::{Patience, Toolchain};
@@ -43,7 +43,7 @@ impl Frontend {
         snippet.push("void test(void) {}".into(), Expect::Accepted);
         let verdict = frontend.judge_test(&LitTest { flags: mode.flags(), snippet }, Patience::Confirming)?;
         ensure!(
-            verdict == Verdict::Agree,
+            verdict == Verdict::Right,
             "the clang of {toolchain} fails on an empty function in {mode}: {verdict:?}"
         );
         Ok(frontend)
@@ -67,6 +67,10 @@ impl Frontend {
         std::iter::from_fn(|| (!input.is_empty()).then(|| draw(dialect, flags, &mut input).ok())?).collect()
     }
 
+    pub fn unanswered(&self) -> u64 {
+        self.dialects.iter().map(Dialect::unanswered).sum()
+    }
+
     /// Judges snippets by their diagnostics.
     pub fn diagnose(&self, flags: &[String], snippets: &[Snippet], patience: Patience) -> Result<Vec<Judged>> {
         let answers = self.clang.diagnose(flags, &snippets.iter().collect_vec(), patience)?;
@@ -86,13 +90,13 @@ pub fn in_groups<C, K: Hash + Eq, Q>(
     write: impl Fn(&C, &str) -> Result<Q, Open>,
     judge: impl Fn(K, &[Q]) -> Result<Vec<Judged>>,
 ) -> Result<Vec<Judged>> {
-    let mut verdicts = vec![Judged::from(Verdict::Agree); cases.len()];
+    let mut verdicts = vec![Judged::from(Verdict::Right); cases.len()];
     let mut groups: FxHashMap<K, (Vec<usize>, Vec<Q>)> = FxHashMap::default();
     for (index, case) in cases.iter().enumerate() {
         // A case alone reads as its reproducer does, and so does what clang says of it.
         match write(case, &if cases.len() == 1 { String::new() } else { suffix(index) }) {
             Ok(question) => groups.entry(key(index, case)).or_default().extend([(index, question)]),
-            Err(reason) => verdicts[index] = Verdict::Undecided(reason.into()).into(),
+            Err(reason) => verdicts[index] = Reason::NoRule(reason).into(),
         }
     }
     for (key, (indices, questions)) in groups {

@@ -8,10 +8,12 @@ pub mod lower;
 pub mod overload;
 pub mod superset;
 
+use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
 use anyhow::Result;
 use rustc_hash::FxBuildHasher;
+use smol_str::SmolStr;
 
 use crate::findings::{CheckName, Triggered};
 use crate::judge::{Failure, Family, Judged, Verdict};
@@ -69,6 +71,9 @@ pub struct Unavailable(pub String);
 #[error("{0}")]
 pub struct Refused(pub String);
 
+/// For each pass, the number of cases that it changed.
+pub type Changes = BTreeMap<SmolStr, u64>;
+
 /// A case as a lit test.
 #[derive(Clone, Debug)]
 pub struct Reproducer {
@@ -77,6 +82,14 @@ pub struct Reproducer {
     pub text: String,
     /// The command that shows the compiler's answer, with `%s` for the file.
     pub command: String,
+}
+
+/// A failure of a pipeline, cut down to the guilty pass.
+pub struct Isolated<Case> {
+    pub case: Case,
+    pub failure: Failure,
+    /// The first case under the pipeline without that pass, where another bug may wait.
+    pub rest: Option<Case>,
 }
 
 /// One check, bound to one toolchain.
@@ -96,6 +109,9 @@ pub trait Check: Sized + Send + Sync + 'static {
 
     /// How many consecutive cases are best judged together: a power of two, at most 16384.
     fn batch_size(&self) -> u64;
+
+    /// How many cases of a batch take as long as asking about one alone.
+    fn cost_of_a_run(&self) -> u64;
 
     /// How many consecutive cases around number `index` could share a batch, so that their hits are best triaged
     /// together. It is a power of two, at most 16384.
@@ -125,6 +141,38 @@ pub trait Check: Sized + Send + Sync + 'static {
     /// As [`Self::judge`], for a caller that wants to know only which cases fail as `family`, and needs to be sure.
     fn judge_for(&self, session: &mut Self::Session, cases: &[Self::Case], _family: &Family) -> Result<Vec<Judged>> {
         self.judge(session, cases)
+    }
+
+    /// Whether `pass` may be among those that run on a case.
+    fn runs_pass(&self, case: &Self::Case, pass: &str) -> bool {
+        case.pass() == pass
+    }
+
+    /// Whether `pass` may run on any case.
+    fn tests_pass(&self, _pass: &str) -> bool {
+        true
+    }
+
+    /// Finds the guilty pass, if the case has more than one.
+    fn isolate(&self, _: &mut Self::Session, _: &Self::Case, _: &Failure) -> Result<Option<Isolated<Self::Case>>> {
+        Ok(None)
+    }
+
+    /// How many of `cases` each pipeline changed, and with `each_pass` also each pass that a pipeline lists. It takes
+    /// `rewritten` from the verdicts on those that no pass changed.
+    fn count_changes(
+        &self,
+        _: &mut Self::Session,
+        _cases: &[Self::Case],
+        _: &mut [Judged],
+        _each_pass: bool,
+    ) -> Result<Changes> {
+        Ok(Changes::new())
+    }
+
+    /// How many cases were drawn again so far, as the model has no rule for them.
+    fn unanswered(&self) -> u64 {
+        0
     }
 
     /// The case as a file. With a failure, a test that fails while the bug lives and passes once it is fixed.

@@ -32,6 +32,14 @@ impl Check for Overload {
         BATCH
     }
 
+    fn cost_of_a_run(&self) -> u64 {
+        100
+    }
+
+    fn unanswered(&self) -> u64 {
+        self.0.unanswered()
+    }
+
     fn case(&self, seed: u64, index: u64) -> Call {
         self.0.case((seed, index), BATCH, Dialect::context, Dialect::call)
     }

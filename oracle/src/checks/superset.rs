@@ -29,7 +29,7 @@ impl Superset {
 }
 
 fn draw(dialect: &Dialect, (): (), input: &mut Unstructured) -> arbitrary::Result<Probe> {
-    dialect.probe(input, |probe, release| rule_on(probe, release).is_ok())
+    dialect.probe(input, |probe, release| rule_on(probe, release).map(|_| true))
 }
 
 impl Check for Superset {
@@ -48,6 +48,14 @@ impl Check for Superset {
 
     fn batch_size(&self) -> u64 {
         BATCH
+    }
+
+    fn cost_of_a_run(&self) -> u64 {
+        400
+    }
+
+    fn unanswered(&self) -> u64 {
+        self.frontend.unanswered()
     }
 
     fn case(&self, seed: u64, index: u64) -> Probe {

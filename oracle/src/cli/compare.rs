@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use super::Status;
 use super::explain::as_text;
 use super::flags::{InputFile, Overrides};
-use super::verdicts::{Output, Verdicts};
+use super::verdicts::{Output, Place, Verdicts};
 use crate::checks::infer::compare_modules;
 use crate::findings::CheckName;
 
@@ -28,7 +28,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<Status> {
-    let mut verdicts = Verdicts::new();
+    let mut verdicts = Verdicts::new(&[], None);
     let (before, after) = (InputFile::read(&args.before)?, InputFile::read(&args.after)?);
     let (before_text, after_text) = (as_text(&before, args.llvm.as_deref())?, as_text(&after, args.llvm.as_deref())?);
     let (mut original, result) = (before.parse(&before_text, true)?, after.parse(&after_text, false)?);
@@ -39,6 +39,8 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<Status> {
     let (targets, settings) = (args.overrides.target_files.targets()?, args.overrides.settings(&before)?);
     let functions =
         compare_modules(&targets, &original, &result, &after_text, &settings).with_context(|| before.name.clone())?;
-    verdicts.add(CheckName::Infer, &after.name, "", functions);
+    let target = if settings.triple.is_empty() { original.triple.unwrap_or_default() } else { settings.triple };
+    let place = Place { check: CheckName::Infer, file: &after.name, toolchain: None, ran: "", target: &target };
+    verdicts.add(&place, &functions, &[], |_, _| Ok(Default::default()))?;
     verdicts.print(&args.output, out)
 }

@@ -73,7 +73,7 @@ pub fn mark(args: &Mark, out: &mut impl Write) -> Result<Status> {
     (finding.record.status, finding.record.duplicate_of) = (findings::Status::NotABug, None);
     if let Some(id) = &args.duplicate_of {
         let own = Folder(args.common.to.clone()).load().unwrap_or_default().into_iter().flatten();
-        let original = own.chain(catalogue::built_in()).find(|known| known.record.id == *id);
+        let original = own.chain(catalogue::built_in()).find(|known| known.record.goes_by(id));
         let original = original.with_context(|| format!("no known bug has the id {id}: promote it first"))?;
         ensure!(original.record.cause() != finding.record.id, "a finding cannot be a duplicate of itself");
         (finding.record.status, finding.record.duplicate_of) =
@@ -88,13 +88,17 @@ fn file(mut finding: Finding, args: &Common, out: &mut impl Write) -> Result<Sta
     let setup = Setup { targets: args.target_files.targets()?, ..Setup::default() };
     survey(std::slice::from_mut(&mut finding), &discover(), &setup)?;
     let folder = Folder(args.to.clone());
-    let destination = folder.path_of(&finding.record.id);
-    if destination.canonicalize().ok() != args.finding.canonicalize().ok() {
+    if folder.path_of(&finding.record.id).canonicalize().ok() != args.finding.canonicalize().ok() {
+        while Folder::load_one(&folder.path_of(&finding.record.id)).is_ok_and(|there| !there.is_same_bug(&finding)) {
+            finding.step_aside();
+        }
+        let destination = folder.path_of(&finding.record.id);
         ensure!(!destination.exists(), "{} is there already: name that folder to change it", destination.display());
-        folder.add(&finding, &draft_issue(&finding))?;
+        folder.add(&mut finding, draft_issue)?;
         move_the_rest(&args.finding, &destination)
             .with_context(|| format!("cannot empty {}", args.finding.display()))?;
     }
+    let destination = folder.path_of(&finding.record.id);
     folder.update(&finding, &draft_issue(&finding))?;
     writeln!(out, "{} is {}, in {}", finding.record.id, finding.record.status, destination.display())?;
     Ok(Status::Clean)

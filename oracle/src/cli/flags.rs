@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::complain;
 use crate::campaign::Out;
-use crate::checks::infer::settings_in_run_line;
+use crate::checks::infer::RunLines;
 use crate::findings::{Finding, Folder, read_small_file};
 use crate::ir::{self, Module};
 use crate::model::{Target, Targets};
@@ -37,7 +37,7 @@ impl Llvm {
 pub struct TargetFiles {
     /// Add a target, or override one, in the format of oracle/targets/
     #[arg(long, value_name = "FILE")]
-    target_file: Vec<PathBuf>,
+    pub target_file: Vec<PathBuf>,
 }
 
 impl TargetFiles {
@@ -62,7 +62,7 @@ impl TargetFiles {
 pub struct Overrides {
     /// The target's triple [default: that of the RUN line, or else the module's]
     #[arg(long, value_name = "TRIPLE")]
-    target: Option<String>,
+    pub target: Option<String>,
     /// The pipeline, as opt takes it [default: that of the RUN line, or else infer-address-spaces]
     #[arg(long, value_name = "P")]
     pub passes: Option<String>,
@@ -71,12 +71,32 @@ pub struct Overrides {
 }
 
 impl Overrides {
-    pub fn settings(&self, file: &InputFile) -> Result<Settings> {
-        let mut settings = settings_in_run_line(&file.text()).with_context(|| file.name.clone())?;
+    fn apply(&self, mut settings: Settings) -> Settings {
         for (field, flag) in [(&mut settings.triple, &self.target), (&mut settings.passes, &self.passes)] {
             *field = flag.as_ref().map_or(field.clone(), Into::into);
         }
-        Ok(settings)
+        settings
+    }
+
+    /// For a command that runs no pass.
+    pub fn settings(&self, file: &InputFile) -> Result<Settings> {
+        Ok(self.apply(RunLines::parse(&file.text()).with_context(|| file.name.clone())?.first()))
+    }
+
+    /// What to run on a file: each of its `RUN:` lines, or else the default. An error is a line that cannot be done. With
+    /// `--passes` any line can, as it then gives only its target.
+    pub fn runs(&self, file: &InputFile) -> Result<Vec<Result<Settings>>> {
+        let lines = RunLines::parse(&file.text()).with_context(|| file.name.clone())?;
+        if lines.runnable.is_empty() && lines.others.is_empty() {
+            return Ok(vec![Ok(self.apply(lines.first()))]);
+        }
+        let (mut runnable, mut others) = (lines.runnable, lines.others);
+        if self.passes.is_some() {
+            runnable.extend(others.drain(..).map(|(settings, _)| settings));
+        }
+        let errors =
+            others.into_iter().map(|(_, why)| Err(anyhow!("{}: {why}; name a pipeline with --passes", file.name)));
+        Ok(runnable.into_iter().map(|settings| self.apply(settings)).unique().map(Ok).chain(errors).collect())
     }
 }
 

@@ -8,6 +8,7 @@ mod corpus;
 mod explain;
 mod flags;
 mod generate;
+mod naming;
 mod reduce;
 mod replay;
 mod report;
@@ -25,7 +26,7 @@ use clap::Parser;
 
 /// Finds address-space bugs in clang and LLVM, by comparing them with an independent model.
 ///
-/// Exit status: 0, nothing to report; 1, findings; 2, could not run.
+/// Exit status: 0, nothing to report; 1, findings; 2, could not run, could not do all that was asked, or judged nothing.
 #[derive(Debug, Parser)]
 #[command(name = "asfuzz", version, after_help = "Example:\n  asfuzz run --llvm 22 --time 60s")]
 enum Command {
@@ -102,8 +103,13 @@ fn complain(error: &anyhow::Error) {
     COMPLAINED.store(true, Ordering::Relaxed);
     // A reader such as `head` that has seen enough.
     if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
-        eprintln!("error: {}", format!("{error:#}").trim_end());
+        say(format_args!("error: {}", format!("{error:#}").trim_end()));
     }
+}
+
+/// Writes a line to standard error. Unlike `eprintln!` it does not panic if nobody reads that any more.
+fn say(line: impl std::fmt::Display) {
+    let _ = writeln!(io::stderr(), "{line}");
 }
 
 fn print_json(out: &mut impl Write, value: &impl serde::Serialize) -> Result<()> {

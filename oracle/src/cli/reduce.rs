@@ -3,17 +3,19 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
 
 use super::Status;
 use super::check::name_the_file;
 use super::flags::{InputFile, Overrides, known_bugs};
 use crate::campaign::reduce_first_failure;
-use crate::checks::infer::{Infer, ModuleJudge};
+use crate::checks::infer::{Checked, Infer, ModuleJudge};
 use crate::checks::{Check, Setup, with_check};
 use crate::findings::{CheckName, Finding, Folder, catalogue};
+use crate::judge::Verdict;
 use crate::report::describe_failure;
-use crate::toolchain::{Patience, select};
+use crate::toolchain::{Patience, Toolchain, select};
 
 /// Reduce a failing module or a libFuzzer artifact to a minimal lit test
 #[derive(Debug, clap::Args)]
@@ -29,7 +31,7 @@ pub struct Args {
     /// The fuzz target that an artifact is from [default: the name of its folder, or else infer if it is not text]
     #[arg(long, value_name = "CHECK")]
     only: Option<CheckName>,
-    /// A folder of bugs that the fuzz target ran past, beside the built-in ones
+    /// A folder of bugs to pass over if there is another; for an artifact, beside the built-in ones
     #[arg(long, value_name = "DIR")]
     known: Vec<PathBuf>,
     #[command(flatten)]
@@ -39,32 +41,22 @@ pub struct Args {
 pub fn run(args: &Args, out: &mut impl Write) -> Result<Status> {
     let (file, toolchain) = (InputFile::read(&args.file)?, select(args.llvm.as_deref())?);
     let setup = Setup { targets: args.overrides.target_files.targets()?, ..Setup::default() };
-    let found = match fuzz_target_of(args, &file) {
+    let (Finding { record, reproducer }, is_known) = match fuzz_target_of(args, &file) {
         Some(target) => {
-            let known = known_bugs(catalogue::built_in(), &args.known)?;
-            let setup = Setup { passes: args.overrides.passes.iter().cloned().collect(), ..setup };
-            with_check!(target, C => C::new(&toolchain, &setup).and_then(|check| {
-                let cases = check.cases_from(&file.bytes);
-                reduce_first_failure(check, &toolchain, cases, known)
-            }))?
-        }
-        None => {
-            let judge = ModuleJudge::new(&toolchain, &setup)?;
-            let mut engine = toolchain.engine(judge.engine, Patience::Screening, Vec::new());
-            let cases = judge.failing_cases(&mut *engine, &file.bytes, &args.overrides.settings(&file)?);
-            let cases = cases.map_err(|error| name_the_file(&file, error))?;
-            let count = cases.len();
-            let found = reduce_first_failure(Infer::of_given_cases(judge, engine), &toolchain, cases, Vec::new())?;
-            anyhow::ensure!(
-                found.is_some() || count == 0,
-                "{} fails, but not without its metadata, attributes or other functions, which reduction drops; try llvm-reduce",
-                file.name
+            ensure!(
+                args.overrides.target.is_none(),
+                "--target cannot be applied to an artifact, whose bytes choose the target"
             );
-            found
+            let known = known_bugs(catalogue::bugs(), &args.known)?;
+            let setup = Setup { passes: args.overrides.passes.iter().cloned().collect(), ..setup };
+            let found = with_check!(target, C => C::new(&toolchain, &setup).and_then(|check| {
+                let cases = check.cases_from(&file.bytes);
+                reduce_first_failure(check, &toolchain, cases, &known)
+            }))?;
+            found.with_context(|| format!("{} does not fail on {toolchain}", file.name))?
         }
+        None => reduce_module(args, &file, &toolchain, &setup)?,
     };
-    let (Finding { record, reproducer }, is_known) =
-        found.with_context(|| format!("{} does not fail on {toolchain}", file.name))?;
     Folder::replace_file(&args.out, &reproducer)?;
     let details = describe_failure(&record.expected, &record.actual, record.witness.as_ref());
     writeln!(out, "{}\n{details}\nWrote {} to {}", record.title, record.id, args.out.display())?;
@@ -72,6 +64,49 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<Status> {
         writeln!(out, "The input shows no bug that is not known already.")?;
     }
     Ok(Status::Clean)
+}
+
+/// Reduces the gravest failure under the first of a module's `RUN:` lines that has one.
+fn reduce_module(args: &Args, file: &InputFile, toolchain: &Toolchain, setup: &Setup) -> Result<(Finding, bool)> {
+    let judge = ModuleJudge::new(toolchain, setup)?;
+    let mut engine = toolchain.engine(judge.engine, Patience::Screening, Vec::new());
+    let (runs, cannot): (Vec<_>, Vec<_>) = args.overrides.runs(file)?.into_iter().partition_result();
+    let mut undecided = None;
+    for settings in runs {
+        let module = judge.judge(&mut *engine, &file.bytes, &settings).map_err(|error| name_the_file(file, error))?;
+        let failing = module.failing();
+        let Some(gravest) = failing.first().map(|index| &module.functions[*index]) else {
+            let doubt = |it: &Checked| {
+                if let Verdict::Undecided(doubt) = &it.judged.verdict {
+                    Some(format!("@{}: {doubt}", it.name))
+                } else {
+                    None
+                }
+            };
+            undecided = undecided.or(module.functions.iter().find_map(doubt));
+            continue;
+        };
+        // A contested operation elsewhere in the module is not what was asked about.
+        let is_contested = |function: &Checked| function.judged.verdict.name() == "contested";
+        let wanted = failing.iter().filter(|index| is_contested(&module.functions[**index]) == is_contested(gravest));
+        let (cases, known) =
+            (wanted.filter_map(|index| module.case(*index)).collect(), known_bugs(Vec::new(), &args.known)?);
+        let found = reduce_first_failure(Infer::of_given_cases(judge, engine), toolchain, cases, &known)?;
+        return found.filter(|(it, _)| it.record.contested.is_none() || is_contested(gravest)).with_context(|| {
+            format!(
+                "{} fails, but not without its other functions, linkage, metadata, attributes or processor, which reduction \
+                 drops; try llvm-reduce",
+                file.name
+            )
+        });
+    }
+    if let Some(error) = cannot.into_iter().next() {
+        return Err(error);
+    }
+    match undecided {
+        Some(doubt) => bail!("{} shows no failure on {toolchain}, but could not be judged whole: {doubt}", file.name),
+        None => bail!("{} does not fail on {toolchain}", file.name),
+    }
 }
 
 /// The target that a file is an input of, unless it is a module. Any bytes are an input, and most inputs of `infer` hit a

@@ -7,6 +7,7 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 use serde::Serialize;
+use smol_str::SmolStr;
 
 use super::flags::{Llvm, TargetFiles, load_findings};
 use super::{Status, print_json};
@@ -26,7 +27,7 @@ pub struct Args {
     llvm: Llvm,
     #[command(flatten)]
     target_files: TargetFiles,
-    /// Let a contested case set the exit status
+    /// Let a contested case or lost inference set the exit status
     #[arg(long)]
     strict: bool,
     /// Print one JSON object
@@ -43,9 +44,12 @@ struct Row<'a> {
     contested: bool,
     release: Release,
     state: State,
-    /// The kind of failure, where that is not the finding's.
+    /// The kind of failure, where that failure is not the finding's.
     #[serde(skip_serializing_if = "Option::is_none")]
     fails_as: Option<Kind>,
+    /// Of the failure, be that the finding's or not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    signature: Option<SmolStr>,
 }
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<Status> {
@@ -57,10 +61,10 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<Status> {
         for (finding, replayed) in findings.iter().zip(replay(&findings, &toolchain, &setup, Patience::Confirming)?) {
             let (record, release) = (&finding.record, toolchain.release);
             let Some((outcome, failure)) = replayed else { continue };
-            let fails_as = failure.filter(|failure| failure.family() != record.family()).map(|failure| failure.kind);
+            let fails_as = failure.as_ref().filter(|failure| !record.is_shown_by(failure)).map(|failure| failure.kind);
             let (state, contested) = (State::of(record.expected_on(release), outcome), record.contested.is_some());
             let newly_broken = fails_as.is_some() && !record.may_fail_on(release);
-            worse |= newly_broken || (state == State::BackAgain && (args.strict || !contested));
+            worse |= newly_broken || (state == State::BackAgain && (args.strict || !record.is_advisory()));
             rows.push(Row {
                 id: &record.id,
                 check: record.check,
@@ -70,6 +74,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<Status> {
                 release,
                 state,
                 fails_as,
+                signature: failure.map(|failure| failure.signature()),
             });
         }
     }
@@ -81,7 +86,11 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<Status> {
         print_json(out, &serde_json::json!({ "seconds": started.elapsed().as_secs_f64(), "findings": rows }))?;
     } else {
         for row in &rows {
-            let instead = row.fails_as.map(|kind| format!(" (fails as {kind})")).unwrap_or_default();
+            let instead = row
+                .fails_as
+                .and(row.signature.as_ref())
+                .map(|signature| format!(" (fails as {signature})"))
+                .unwrap_or_default();
             writeln!(out, "LLVM {}  {:<14} {}{instead}", row.release, row.state.to_string(), row.id)?;
         }
         let counts = rows.iter().map(|row| row.state.to_string().to_lowercase()).sorted().dedup_with_count();

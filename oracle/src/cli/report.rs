@@ -19,7 +19,7 @@ pub struct Args {
     /// The campaign's folder to merge them into [default: the first DIR if it is one, or else asfuzz-report]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Let a contested finding set the exit status
+    /// Let a contested finding or lost inference set the exit status
     #[arg(long)]
     strict: bool,
 }
@@ -28,7 +28,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<Status> {
     let first = args.dirs.first().filter(|dir| Out(dir.into()).exists());
     let into = Out(args.out.as_ref().or(first).cloned().unwrap_or("asfuzz-report".into()));
     let mut merged = Merged::default();
-    let sources = args.dirs.iter().chain(into.exists().then_some(&into.0));
+    let sources = into.exists().then_some(&into.0).into_iter().chain(&args.dirs);
     sources.unique_by(|dir| dir.canonicalize().ok()).try_for_each(|dir| merged.add(dir))?;
     merged.damaged.iter().for_each(complain);
     merged.save(&into)?;

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::ValueEnum;
 use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::flags::{Llvm, TargetFiles, known_bugs};
-use super::{Status, print_json};
+use super::{Status, complain, print_json, say};
 use crate::campaign::{self, Observer, Options, Out, Seen, Shard};
 use crate::checks::Setup;
 use crate::findings::{CheckName, catalogue};
@@ -54,7 +54,7 @@ pub struct Args {
     /// Add a folder of findings to the known bugs
     #[arg(long, value_name = "DIR")]
     known: Vec<PathBuf>,
-    /// Let a contested finding set the exit status
+    /// Let a contested finding or lost inference set the exit status
     #[arg(long)]
     strict: bool,
     /// How infer reaches LLVM [default: the library, where that is what opt runs]
@@ -121,13 +121,13 @@ impl Observer for Progress {
         let [new, known] = self.bugs.each_ref().map(|count| count.load(Ordering::Relaxed));
         self.bar.set_message(format!("{new} new, {known} known"));
         if !seen.known {
-            self.bar.suspend(|| eprintln!("[{:>6.1} s] found {}", seen.first_seen_s, seen.id));
+            self.bar.suspend(|| say(format_args!("[{:>6.1} s] found {}", seen.first_seen_s, seen.id)));
         }
     }
 }
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<Status> {
-    let known = known_bugs(if args.no_known { Vec::new() } else { catalogue::built_in() }, &args.known)?;
+    let known = known_bugs(if args.no_known { Vec::new() } else { catalogue::bugs() }, &args.known)?;
     let options = Options {
         toolchains: args.llvm.toolchains()?,
         baseline: args.baseline.as_deref().map(|name| select(Some(name))).transpose()?,
@@ -141,31 +141,48 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<Status> {
         shard: args.shard,
         out: Out(args.out.clone()),
     };
+    ensure!(
+        options.checks.contains(&CheckName::Infer) || (options.setup.passes.is_empty() && args.engine.is_none()),
+        "--passes and --engine are for infer, which --only leaves out"
+    );
     let interrupted = Arc::new(AtomicBool::new(false));
     for signal in [SIGINT, SIGTERM] {
         // The second signal ends it at once.
         signal_hook::flag::register_conditional_shutdown(signal, 2, interrupted.clone())?;
         signal_hook::flag::register(signal, interrupted.clone())?;
     }
-    eprintln!("Fuzzing {} with seed {}.", options.toolchains.iter().map(|it| &it.build).join(" and "), options.seed);
+    say(format_args!(
+        "Fuzzing {} with seed {}.",
+        options.toolchains.iter().map(|it| &it.build).join(" and "),
+        options.seed
+    ));
     let style = ProgressStyle::with_template("{spinner} {elapsed_precise}  {human_pos} cases, {per_sec:0}  {msg}")?;
     let progress = Progress { bar: ProgressBar::new_spinner().with_style(style), bugs: Default::default() };
     progress.bar.enable_steady_tick(Duration::from_millis(200));
     let summary = campaign::run(&options, &progress, &interrupted);
     progress.bar.finish_and_clear();
     let summary = summary?;
+    // Neither the reports nor the summary may be lost because the other cannot be written.
+    let index = super::report::refresh(&options.out, args.strict);
     if args.json {
         print_json(out, &summary)?;
     } else {
         writeln!(out, "{summary}\nFindings are in {}", options.out.folder(false).0.display())?;
     }
-    // After the summary, which a failure here must not cost.
-    let index = super::report::refresh(&options.out, args.strict)?;
+    let index = index?;
     if !args.json {
         writeln!(out, "The report is {}", index.display())?;
     }
-    match summary.why_nothing_was_judged() {
-        Some(reason) => bail!("no case was judged: {reason}"),
-        None => Ok(Status::findings_if(summary.has_new_findings(args.strict))),
+    for (check, tally) in &summary.checks {
+        tally.errors.iter().for_each(|(fault, example)| complain(&anyhow!("in {check}, {fault}:\n{example}")));
+    }
+    if summary.has_new_findings(args.strict) {
+        Ok(Status::Findings)
+    } else if let Some(reason) = summary.why_nothing_was_judged() {
+        bail!("no case was judged: {reason}")
+    } else if !summary.untested.is_empty() {
+        bail!("`{}` changed no instruction of any case, so it was not tested", summary.untested.join("` and `"))
+    } else {
+        Ok(Status::Clean)
     }
 }

@@ -44,7 +44,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
         targets.by_ref().map(|other| other.triple).join(", ")
     );
     if release > NEWEST {
-        eprintln!("note: the model ends at clang {NEWEST}, so these are that release's rules");
+        super::say(format_args!("note: the model ends at clang {NEWEST}, so these are that release's rules"));
     }
     let table = Table { mode, relation: Relation { triple: mode.triple, release } };
     let pair = args.outer.zip(args.inner);

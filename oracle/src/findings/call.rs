@@ -1,9 +1,10 @@
 //! The features of a call of an overloaded function. As for probes, targets and particular spaces are none.
 
 use itertools::Itertools;
+use smol_str::{SmolStr, ToSmolStr};
 
 use super::probe::{QUALIFIED_SIZED_POINTER, dialect_features, family, is_qualified_sized_pointer};
-use super::{Feature, Trigger, Triggered};
+use super::{CLANG, Feature, Trigger, Triggered};
 use crate::judge::Failure;
 use crate::source::{
     Builtin, Call, Callee, Context, Cv, Mode, Object, OverloadSet, Passing, Shape, Shown, Space, Triple,
@@ -72,6 +73,14 @@ impl OverloadSet {
 }
 
 impl Triggered for Call {
+    fn pass(&self) -> &str {
+        CLANG
+    }
+
+    fn triple(&self) -> SmolStr {
+        self.context.mode.triple.to_smolstr()
+    }
+
     /// Most specific first.
     fn features(&self) -> Vec<Feature> {
         let Context { mode, library, shown } = self.context;
@@ -109,7 +118,7 @@ impl Triggered for Call {
         Trigger::new(features[0].clone(), features)
     }
 
-    fn without(&self, feature: &str) -> Self {
+    fn without(&self, feature: &str) -> Vec<Self> {
         let with = |set| Self { context: self.context, callee: Callee::Set(set) };
         let closest = match &self.callee {
             Callee::Set(set) => set.with_a_detail_less().find(|(name, _)| *name == feature).map(|(_, set)| with(set)),
@@ -119,6 +128,6 @@ impl Triggered for Call {
             }
             Callee::Builtin(..) => None,
         };
-        closest.filter(Self::is_well_formed).unwrap_or_else(|| Self::plainest(self.context))
+        closest.into_iter().filter(Self::is_well_formed).chain([Self::plainest(self.context)]).collect()
     }
 }

@@ -47,31 +47,48 @@ impl Folder {
         Finding::read(read).with_context(|| format!("{} is not a whole finding", path.display()))
     }
 
-    /// Saves a finding with its report, unless one with its id is there.
-    pub fn add(&self, finding: &Finding, report: &str) -> Result<()> {
-        let destination = self.path_of(&finding.record.id);
-        if Self::load_one(&destination).is_ok() {
-            return Ok(());
-        }
-        let save = || -> Result<()> {
-            let _saving = start_saving_in(&self.0)?;
-            let staging = tempfile::Builder::new()
-                .prefix(STAGING)
-                .permissions(Permissions::from_mode(0o777))
-                .tempdir_in(&self.0)?;
-            for (name, text) in files(finding, report)? {
-                let mut file = File::create(staging.path().join(name))?;
-                file.write_all(text.as_bytes()).and_then(|()| file.sync_data())?;
-            }
-            match fs::rename(staging.path(), &destination) {
-                // Another run was first, or what is there is damaged.
-                Err(error) if error.kind() == ErrorKind::DirectoryNotEmpty => {
-                    Self::load_one(&destination).map(drop).or_else(|_| self.update(finding, report))
+    /// Saves a finding with its report, unless that bug is there. If another bug has its id, it gets a longer one.
+    pub fn add(&self, finding: &mut Finding, report: impl Fn(&Finding) -> String) -> Result<()> {
+        loop {
+            let destination = self.path_of(&finding.record.id);
+            match Self::load_one(&destination) {
+                Ok(there) if there.is_same_bug(finding) => return Ok(()),
+                Ok(_) => finding.step_aside(),
+                Err(_) => {
+                    let saved = self.create(finding, &report(finding));
+                    if saved.with_context(|| format!("cannot save {}", destination.display()))? {
+                        return Ok(());
+                    }
                 }
-                other => Ok(other?),
             }
-        };
-        save().with_context(|| format!("cannot save {}", destination.display()))
+        }
+    }
+
+    /// False if another run has just saved a finding with this id.
+    fn create(&self, finding: &Finding, report: &str) -> Result<bool> {
+        let _saving = start_saving_in(&self.0)?;
+        let staging =
+            tempfile::Builder::new().prefix(STAGING).permissions(Permissions::from_mode(0o777)).tempdir_in(&self.0)?;
+        for (name, text) in files(finding, report)? {
+            let mut file = File::create(staging.path().join(name))?;
+            file.write_all(text.as_bytes()).and_then(|()| file.sync_data())?;
+        }
+        let destination = self.path_of(&finding.record.id);
+        match fs::rename(staging.path(), &destination) {
+            Err(error) if error.kind() == ErrorKind::DirectoryNotEmpty => {
+                if Self::load_one(&destination).is_ok() {
+                    return Ok(false);
+                }
+                // What is there is damaged, but its reproducer may be whole, and another bug's.
+                let reproducer = destination.join(&finding.record.repro);
+                if read_small_file(&reproducer).is_ok_and(|text| !finding.has_program(&text)) {
+                    fs::rename(&reproducer, destination.join(format!("earlier-{}", finding.record.repro)))?;
+                }
+                self.update(finding, report)?;
+            }
+            other => other?,
+        }
+        Ok(true)
     }
 
     /// Replaces the files of a finding that is there, and leaves any others in its folder.

@@ -4,17 +4,20 @@
 //! bundles are handled is one bug, whichever intrinsic the bundle is on.
 
 use itertools::Itertools;
-use smol_str::format_smolstr;
+use smol_str::SmolStr;
 use strum::VariantArray;
 
 use super::{Feature, Trigger, Triggered};
-use crate::generate::ir::IrCase;
+use crate::generate::ir::{IrCase, observer};
 use crate::ir::{
     Attrs, Cast, Cfg, Edit, Flags, Function, Inst, Intrinsic, Marks, Op, Operand, Origin, Position, Predicate, Source,
     Value,
 };
 use crate::judge::Failure;
 use crate::model::{Platform, pipeline};
+
+/// The most places from which a feature is taken in one go. Each takes a pass over the function.
+const MOST_SITES: usize = 256;
 
 /// Rarest first. Findings store these names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr, strum::EnumString, VariantArray)]
@@ -40,6 +43,8 @@ enum Trait {
     RepeatedEdge,
     TerminatorResult,
     ExceptionPad,
+    /// A constant GEP has an expression for an index.
+    ComputedIndex,
     ResizedRoundTrip,
     LogicRoundTrip,
     RoundTrip,
@@ -109,8 +114,13 @@ fn of_constant(operand: &Operand) -> Traits {
             Value::Undef | Value::Poison => only_if(true, Trait::Undef),
             Value::Expr(expr) => {
                 let is_inttoptr = expr.op == Op::Cast(Cast::IntToPtr);
+                let is_computed = |index: &Operand| matches!(index.value, Value::Expr(_));
                 only_if(is_inttoptr, Trait::IntegerConstant)
-                    | only_if(is_inttoptr && inner == Some(&Op::Cast(Cast::PtrToInt)), Trait::RoundTrip)
+                    | only_if(
+                        matches!(expr.op, Op::Gep(_)) && expr.args[1..].iter().any(is_computed),
+                        Trait::ComputedIndex,
+                    )
+                    | only_if(is_inttoptr && inner.is_some(), Trait::RoundTrip)
                     | only_if(inner.is_some(), Trait::NestedConstant)
                     | only_if(true, Trait::ConstantExpression)
             }
@@ -310,23 +320,18 @@ impl<'a> Survey<'a> {
     }
 }
 
-fn pass_feature(pass: &str) -> Feature {
-    format_smolstr!("in-{}", pass.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-"))
-}
-
 impl Triggered for IrCase {
+    fn pass(&self) -> &str {
+        pipeline::last_pass(&self.passes)
+    }
+
+    fn triple(&self) -> SmolStr {
+        self.config.platform.triple.clone()
+    }
+
     fn features(&self) -> Vec<Feature> {
         let traits = Survey::new(&self.config.platform, &self.function).all().fold(0, |all, traits| all | traits);
-        let mut features = members(traits).map(Trait::feature).collect_vec();
-        if !pipeline::is_inference(&self.passes) {
-            let parts = pipeline::parts(&self.passes, &self.config.platform.target);
-            features.extend(
-                pipeline::passes(&self.passes)
-                    .chain(parts.iter().flat_map(|part| pipeline::passes(part)))
-                    .map(pass_feature),
-            );
-        }
-        features
+        members(traits).map(Trait::feature).collect()
     }
 
     fn trigger(&self, failure: &Failure) -> Trigger {
@@ -336,30 +341,61 @@ impl Triggered for IrCase {
         let survey = Survey::new(&self.config.platform, &self.function);
         let firsts = survey.all().filter_map(|traits| members(traits).find(|it| *it != Trait::UnreachableCode));
         let mut traits = firsts.sorted().dedup().collect_vec();
+        // The result of an `invoke` does not come without a pad.
+        if traits.contains(&Trait::TerminatorResult) {
+            traits.retain(|it| *it != Trait::ExceptionPad);
+        }
         let rare = traits.partition_point(|it| *it < Trait::Undef);
         traits.truncate(rare.max(1));
         // Unreachable code is a trigger by itself. Beside another, it only makes the pass look at a pointer.
         if rare == 0 && survey.cfg.order.len() < self.function.blocks.len() {
             traits = vec![Trait::UnreachableCode];
+        } else if self.function.insts().any(|inst| {
+            inst.op != Op::Phi && inst.args.iter().any(|it| it.as_local().is_some() && it.as_local() == inst.result)
+        }) {
+            // But nowhere else can an instruction use itself.
+            traits.insert(0, Trait::UnreachableCode);
         }
         // Reduction keeps a fat pointer only where no ordinary space will do.
         let fat = members(survey.all().fold(0, |all, traits| all | traits)).filter(|it| *it == Trait::FatPointer);
         traits.extend(fat);
-        let passes = pipeline::passes(&self.passes).filter(|_| !pipeline::is_inference(&self.passes)).map(pass_feature);
         let edit = traits.first().copied().unwrap_or(Trait::Access);
-        Trigger::new(edit.feature(), traits.into_iter().map(Trait::feature).chain(passes))
+        Trigger::new(edit.feature(), traits.into_iter().map(Trait::feature))
     }
 
-    fn without(&self, feature: &str) -> Self {
+    fn needs(&self, failure: &Failure) -> Vec<Feature> {
+        let is_rare = |feature: &Feature| feature.parse::<Trait>().is_ok_and(|it| it < Trait::Undef);
+        let pattern = self.trigger(failure).pattern;
+        self.features().into_iter().filter(|feature| is_rare(feature) || pattern.contains(feature)).collect()
+    }
+
+    fn without(&self, feature: &str) -> Vec<Self> {
         let mut function = self.function.clone();
-        let Ok(unwanted) = feature.parse::<Trait>() else { return self.clone() };
-        for _ in 0..4 * self.function.size() {
+        let Ok(unwanted) = feature.parse::<Trait>() else { return vec![self.clone()] };
+        for _ in 0..MOST_SITES.min(4 * self.function.size()) {
             let survey = Survey::new(&self.config.platform, &function);
             let site =
                 function.positioned().find(|(at, inst)| survey.of_inst(*at, inst) & only_if(true, unwanted) != 0);
             let Some(edit) = site.map(|(at, _)| survey.removal(unwanted, at)) else { break };
             function.apply(&edit);
         }
-        self.with(function)
+        vec![self.with(function)]
+    }
+
+    fn with_values_shown(&self) -> Option<Self> {
+        let mut function = self.function.clone();
+        for block in &mut function.blocks {
+            let mut waiting = Vec::new();
+            for inst in std::mem::take(&mut block.insts) {
+                if inst.op != Op::Phi && !inst.op.is_pad() && !waiting.is_empty() {
+                    block.insts.push(observer(std::mem::take(&mut waiting)));
+                }
+                waiting.extend(
+                    inst.result.filter(|_| inst.ty.space().is_some()).map(|it| Operand::local(inst.ty.clone(), it)),
+                );
+                block.insts.push(inst);
+            }
+        }
+        Some(self.with(function))
     }
 }

@@ -3,7 +3,9 @@
 //! Targets and particular spaces are no features, as variants in them are one bug. A probe has the features of all
 //! that it can be reduced to, so a hit always matches the trigger that its reduction would give.
 
-use super::{Feature, Trigger, Triggered};
+use smol_str::{SmolStr, ToSmolStr};
+
+use super::{CLANG, Feature, Trigger, Triggered};
 use crate::judge::{Failure, Kind};
 use crate::model::NEWEST;
 use crate::model::construct::inner_spaces_differ;
@@ -208,6 +210,14 @@ impl Probe {
 }
 
 impl Triggered for Probe {
+    fn pass(&self) -> &str {
+        CLANG
+    }
+
+    fn triple(&self) -> SmolStr {
+        self.mode.triple.to_smolstr()
+    }
+
     fn features(&self) -> Vec<Feature> {
         let (to, from) = (self.to.space, self.from.space);
         let implied =
@@ -239,14 +249,15 @@ impl Triggered for Probe {
         Trigger::new(pattern[0].clone(), pattern)
     }
 
-    fn without(&self, feature: &str) -> Self {
+    fn without(&self, feature: &str) -> Vec<Self> {
         if feature == ON_R600 && self.mode.triple == Triple::R600 {
-            return Self { mode: Mode { triple: Triple::Amdgcn, ..self.mode }, ..*self };
+            let moved = Self { mode: Mode { triple: Triple::Amdgcn, ..self.mode }, ..*self };
+            return [moved].into_iter().chain(moved.without(feature)).collect();
         }
         let plain = Object::new(self.mode.language.pointee_space(), Shape::Int);
         let removed = self.details().find(|detail| detail.name == feature).map(|detail| (detail.remove)(*self));
         let lacks = |probe: &Self| probe.is_well_formed() && !probe.features().iter().any(|other| other == feature);
-        let closest = removed.into_iter().chain([with_plain_spaces(*self)]).find(lacks);
-        closest.unwrap_or(Self::new(self.mode, Construct::Initialize, plain, plain))
+        let closest = removed.into_iter().chain([with_plain_spaces(*self)]).filter(lacks);
+        closest.chain([Self::new(self.mode, Construct::Initialize, plain, plain)]).collect()
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
 use super::{CheckName, Trigger};
-use crate::judge::{Family, Kind};
+use crate::judge::{Failure, Family, Kind};
 use crate::model::Release;
 use crate::model::machine::Witness;
 
@@ -17,16 +17,28 @@ pub const RECORD_FILE: &str = "finding.json";
 pub struct Record {
     pub format: u32,
     pub id: String,
+    /// Other ids that it has had.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<String>,
     pub check: CheckName,
     pub kind: Kind,
     pub title: String,
     /// The kind of contested operation that it needs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub contested: Option<SmolStr>,
+    /// The guilty pass, to which the signatures and the trigger belong.
+    #[serde(default)]
+    pub pass: SmolStr,
+    /// The reproducer's triple.
+    #[serde(default)]
+    pub target: SmolStr,
+    /// What its failures look like at their origin. Empty if it was stored in format 1.
+    #[serde(default)]
+    pub signatures: Vec<SmolStr>,
     pub trigger: Trigger,
     #[serde(default)]
     pub status: Status,
-    /// The id of the bug that this is another trigger of.
+    /// The id of the bug that this is another signature or trigger of.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub duplicate_of: Option<String>,
     /// The function of LLVM or clang that is at fault.
@@ -90,10 +102,32 @@ pub struct Finding {
 }
 
 impl Record {
-    pub const FORMAT: u32 = 1;
+    pub const FORMAT: u32 = 2;
 
     pub fn family(&self) -> Family {
         Family::of(self.kind, self.contested.as_ref())
+    }
+
+    pub fn goes_by(&self, id: &str) -> bool {
+        self.id == id || self.aliases.iter().any(|alias| alias == id)
+    }
+
+    /// Whether it sets the exit status only with `--strict`.
+    pub fn is_advisory(&self) -> bool {
+        self.kind.is_advisory(self.contested.is_some())
+    }
+
+    pub fn shares_a_signature(&self, other: &Self) -> bool {
+        self.signatures.iter().any(|signature| other.signatures.contains(signature))
+    }
+
+    /// Whether a failure of the reproducer is this bug's, as far as the record can tell. A compiler's words and frames
+    /// change from build to build, format 1 has no signature, and one function can hold two contested operations.
+    pub fn is_shown_by(&self, failure: &Failure) -> bool {
+        let cannot_tell = self.signatures.is_empty() || failure.kind.quotes_the_compiler();
+        self.signatures.contains(&failure.signature())
+            || cannot_tell && failure.family() == self.family()
+            || self.contested.is_some() && failure.contested.is_some()
     }
 
     /// The outcome on record for `release`, or else for the nearest earlier release.
@@ -132,7 +166,11 @@ impl Finding {
         let text = file(RECORD_FILE)?;
         let text = text.trim_start_matches('\u{feff}');
         let Versioned { format } = serde_json::from_str(text).context(RECORD_FILE)?;
-        ensure!(format == Record::FORMAT, "its format is {format}, and this asfuzz reads format {}", Record::FORMAT);
+        ensure!(
+            (1..=Record::FORMAT).contains(&format),
+            "its format is {format}, and this asfuzz reads formats 1 to {}",
+            Record::FORMAT
+        );
         let record: Record = serde_json::from_str(text).context(RECORD_FILE)?;
         // Both become paths.
         for name in [&record.id, &record.repro] {
@@ -143,6 +181,39 @@ impl Finding {
             );
         }
         ensure!(record.trigger.pattern.contains(&record.trigger.edit), "its trigger's edit is not in its pattern");
-        Ok(Self { reproducer: file(&record.repro)?, record })
+        let mut finding = Self { reproducer: file(&record.repro)?, record };
+        if format == 1 {
+            super::migrate::from_format_1(&mut finding);
+        }
+        ensure!(!finding.record.pass.is_empty(), "it names no pass");
+        Ok(finding)
+    }
+
+    /// Whether two findings with one id are one bug. In format 1 two bugs could get one id, and only their programs tell.
+    pub fn is_same_bug(&self, other: &Self) -> bool {
+        let (ours, theirs) = (&self.record, &other.record);
+        if ours.signatures.is_empty() || theirs.signatures.is_empty() {
+            self.has_program(&other.reproducer)
+        } else {
+            ours.pass == theirs.pass && ours.shares_a_signature(theirs)
+        }
+    }
+
+    /// Whether `text` is its reproducer, but for blanks and lines for FileCheck.
+    pub fn has_program(&self, text: &str) -> bool {
+        fn lines(text: &str) -> impl Iterator<Item = &str> {
+            let is_check = |line: &str| line.trim_start_matches([';', '/', ' ']).starts_with("CHECK");
+            text.lines()
+                .map(|line| line.trim_matches(['\u{feff}', ' ', '\t']))
+                .filter(move |it| !it.is_empty() && !is_check(it))
+        }
+        lines(&self.reproducer).eq(lines(text))
+    }
+
+    /// Gives it an id of its own, where another bug has the one that it had. Every copy of it gets the same.
+    pub fn step_aside(&mut self) {
+        let record = &mut self.record;
+        let own = record.signatures.first().map_or(&*self.reproducer, |signature| signature);
+        record.id = format!("{}.{}", record.id, super::hash_in_letters(own, 5));
     }
 }

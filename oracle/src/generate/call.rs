@@ -36,7 +36,7 @@ impl Dialect {
                 None => Callee::Set(self.overload_set(input)?),
             };
             let call = Call { context, callee };
-            if call.is_well_formed() && self.releases().iter().all(|release| resolve(&call, *release).is_ok()) {
+            if call.is_well_formed() && self.in_each_release(|release| resolve(&call, release).map(|_| true)) {
                 return Ok(call);
             }
         }

@@ -1,17 +1,21 @@
 //! Probes for clang: a sweep of the whole superset table, and random ones of every construct.
 //!
-//! A random probe is drawn part by part, and drawn again if it cannot be written or the model leaves it open.
+//! A random probe is drawn part by part, and drawn again if it cannot be written or the model leaves it open. The
+//! latter are counted.
+
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use arbitrary::{Result, Unstructured};
 use itertools::Itertools;
 use strum::VariantArray;
 
 use crate::model::Release;
+use crate::model::construct::Open;
 use crate::model::superset::Relation;
 use crate::source::{Construct, Cv, Mode, Object, Operand, Probe, Shape, Space, Spelling};
 
 /// A mode in some releases, and what it can spell.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Dialect {
     pub mode: Mode,
     releases: Vec<Release>,
@@ -19,6 +23,7 @@ pub struct Dialect {
     /// The spaces that programs in this language use.
     native: Vec<Space>,
     constructs: Vec<Construct>,
+    unanswered: AtomicU64,
 }
 
 impl Dialect {
@@ -41,11 +46,7 @@ impl Dialect {
         let spaces = mode.spaces(releases.iter().copied().min().unwrap_or_default()).collect_vec();
         let native = spaces.iter().copied().filter(|space| mode.is_native(*space)).collect();
         let constructs = Construct::VARIANTS.iter().copied().filter(|construct| construct.exists_in(mode)).collect();
-        Self { mode, releases: releases.to_vec(), spaces, native, constructs }
-    }
-
-    pub(super) fn releases(&self) -> &[Release] {
-        &self.releases
+        Self { mode, releases: releases.to_vec(), spaces, native, constructs, unanswered: AtomicU64::new(0) }
     }
 
     /// A probe for each ordered pair of spaces.
@@ -54,12 +55,26 @@ impl Dialect {
         pairs.filter_map(|(outer, inner)| Probe::of_pair(self.mode, *outer, *inner))
     }
 
+    /// How many cases were drawn again because the model leaves them open.
+    pub fn unanswered(&self) -> u64 {
+        self.unanswered.load(Ordering::Relaxed)
+    }
+
+    /// Whether `suits` holds in each release. A case that the model leaves open is counted.
+    pub(super) fn in_each_release(&self, suits: impl Fn(Release) -> Result<bool, Open>) -> bool {
+        let answer = self.releases.iter().try_fold(true, |so_far, release| Ok::<_, Open>(so_far && suits(*release)?));
+        answer.unwrap_or_else(|_| {
+            self.unanswered.fetch_add(1, Ordering::Relaxed);
+            false
+        })
+    }
+
     /// A probe that `suits` each release.
-    pub fn probe(&self, input: &mut Unstructured, suits: fn(&Probe, Release) -> bool) -> Result<Probe> {
+    pub fn probe(&self, input: &mut Unstructured, suits: fn(&Probe, Release) -> Result<bool, Open>) -> Result<Probe> {
         let construct = *input.choose(&self.constructs)?;
         while !input.is_empty() {
             let probe = self.draft(construct, input)?;
-            if probe.is_well_formed() && self.releases.iter().all(|release| suits(&probe, *release)) {
+            if probe.is_well_formed() && self.in_each_release(|release| suits(&probe, release)) {
                 return Ok(probe);
             }
         }

@@ -323,10 +323,12 @@ impl Function {
         fn in_inst(inst: &mut Inst, map: &impl Fn(&Type) -> Type) {
             inst.ty = map(&inst.ty);
             inst.args.iter_mut().for_each(|operand| in_operand(operand, map));
-            if inst.intrinsic() == Some(Intrinsic::PtrMask) {
-                let name = mangled("ptrmask", &[&inst.ty, &inst.args[1].ty]);
-                inst.call_mut().into_iter().for_each(|call| call.callee = super::Callee::Named(name.clone()));
-            }
+            let name = match inst.call().map(|call| call.name()) {
+                _ if inst.intrinsic() == Some(Intrinsic::PtrMask) => mangled("ptrmask", &[&inst.ty, &inst.args[1].ty]),
+                Some(name) if name.starts_with("llvm.") => super::intrinsic::remangled(name, map),
+                _ => return,
+            };
+            inst.call_mut().into_iter().for_each(|call| call.callee = super::Callee::Named(name.clone()));
         }
         fn in_operand(operand: &mut Operand, map: &impl Fn(&Type) -> Type) {
             operand.ty = map(&operand.ty);

@@ -106,11 +106,20 @@ impl Intrinsic {
 
 /// The parts of an intrinsic's name, without those such as `p3` and `v2p0` that change with its pointers' spaces.
 pub fn parts_but_pointers(name: &str) -> impl Iterator<Item = &str> {
-    let is_pointer = |part: &str| {
-        let element = part.strip_prefix('v').map_or(part, |rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
-        element.strip_prefix('p').is_some_and(|space| space.parse::<u32>().is_ok())
-    };
-    name.split(['.']).filter(move |part| !is_pointer(part))
+    name.split(['.']).filter(|part| pointer_in_name(part).is_none())
+}
+
+/// The type that a part of a name stands for, if that is a pointer or a vector of them.
+fn pointer_in_name(part: &str) -> Option<Type> {
+    let (vector, space) = part.split_once('p')?;
+    let len = if vector.is_empty() { None } else { Some(vector.strip_prefix('v')?.parse().ok()?) };
+    Some(Type::Ptr(space.parse().ok()?).repeated(len))
+}
+
+/// An intrinsic's name, once `map` has changed the pointers that it is overloaded on.
+pub(super) fn remangled(name: &str, map: impl Fn(&Type) -> Type) -> SmolStr {
+    let new = |part: &str| pointer_in_name(part).map_or(part.into(), |ty| mangled_type(&map(&ty)));
+    name.split('.').map(new).collect::<Vec<_>>().join(".").into()
 }
 
 /// The name that [`parts_but_pointers`] make.
@@ -120,14 +129,15 @@ pub fn without_pointer_mangling(name: &str) -> SmolStr {
 
 /// The name of the variant of `llvm.{stem}` that is overloaded on `types`.
 pub fn mangled(stem: &str, types: &[&Type]) -> SmolStr {
-    fn part(ty: &Type) -> SmolStr {
-        match ty {
-            Type::Ptr(space) => format_smolstr!("p{space}"),
-            Type::Vector(len, element) => format_smolstr!("v{len}{}", part(element)),
-            Type::Float(Float::Bfloat) => "bf16".into(),
-            Type::Float(float) => format_smolstr!("f{}", float.bits()),
-            other => other.to_smolstr(),
-        }
+    types.iter().fold(format_smolstr!("llvm.{stem}"), |name, ty| format_smolstr!("{name}.{}", mangled_type(ty)))
+}
+
+fn mangled_type(ty: &Type) -> SmolStr {
+    match ty {
+        Type::Ptr(space) => format_smolstr!("p{space}"),
+        Type::Vector(len, element) => format_smolstr!("v{len}{}", mangled_type(element)),
+        Type::Float(Float::Bfloat) => "bf16".into(),
+        Type::Float(float) => format_smolstr!("f{}", float.bits()),
+        other => other.to_smolstr(),
     }
-    types.iter().fold(format_smolstr!("llvm.{stem}"), |name, ty| format_smolstr!("{name}.{}", part(ty)))
 }

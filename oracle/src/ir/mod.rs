@@ -26,10 +26,10 @@ pub use edit::{Edit, Source};
 pub use inst::*;
 pub use intrinsic::{Intrinsic, mangled, parts_but_pointers, without_pointer_mangling};
 pub use layout::Layout;
-pub use parse::{MAX_BYTES, ParseError, parse, parse_instruction, parse_lazily};
+pub use parse::{MAX_BYTES, ParseError, parse, parse_head, parse_instruction, parse_lazily};
 pub use print::{Header, print_module};
 pub use types::{Float, StructType, Type, mask, sign_extend};
-pub use verify::{verify, verify_in};
+pub use verify::{verify, verify_constants, verify_in};
 
 /// An argument or an instruction's result: an index into [`Function::names`].
 pub type Local = u32;

@@ -94,7 +94,16 @@ fn reaches(cfg: &Cfg, defined: Position, source: &Inst, block: BlockId, index: u
     }
 }
 
+/// Only the types inside constant expressions, at which LLVM's verifier does not look, though its parser does.
+pub fn verify_constants(function: &Function) -> Result<(), (Position, &'static str)> {
+    function.positioned().try_for_each(|(at, inst)| check_constants(function, inst).map_err(|rule| (at, rule)))
+}
+
 fn check_types(function: &Function, inst: &Inst) -> Result<(), &'static str> {
+    check_constants(function, inst).and_then(|()| check_operation(function, inst))
+}
+
+fn check_constants(function: &Function, inst: &Inst) -> Result<(), &'static str> {
     let mut nested = Ok(());
     inst.visit_operands(&mut |operand| {
         if let Value::Expr(expr) = &operand.value {
@@ -102,7 +111,7 @@ fn check_types(function: &Function, inst: &Inst) -> Result<(), &'static str> {
             nested = nested.and(typed).and_then(|()| check_operation(function, expr));
         }
     });
-    nested.and_then(|()| check_operation(function, inst))
+    nested
 }
 
 fn check_operation(function: &Function, inst: &Inst) -> Result<(), &'static str> {

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::{Failure, Kind, Verdict};
+use crate::model::Reason;
 use crate::source::{Expect, Line, Notes, Snippet};
 use crate::toolchain::clang::{Answer, Diagnostic};
 
@@ -10,7 +11,7 @@ pub fn judge(snippet: &Snippet, answer: Answer<Vec<Diagnostic>>) -> Verdict {
     answer.verdict(|diagnostics| {
         let error_on = |index| diagnostics.iter().find(|diagnostic| diagnostic.line == index);
         let difference = snippet.lines.iter().enumerate().find_map(|(index, line)| difference(line, error_on(index)));
-        difference.unwrap_or(Verdict::Agree)
+        difference.unwrap_or(Verdict::Right)
     })
 }
 
@@ -20,7 +21,7 @@ impl<T> Answer<T> {
         match self {
             Self::Given(answer) => judge(answer),
             Self::Died(death) => Verdict::from(Failure::from(death)).into(),
-            Self::Unreached(reason) => Verdict::Undecided(reason.into()).into(),
+            Self::Unreached(reason) => Verdict::from(reason).into(),
         }
     }
 }
@@ -29,7 +30,7 @@ fn difference(line: &Line, error: Option<&Diagnostic>) -> Option<Verdict> {
     let says = |text| error.is_some_and(|error| error.message.contains(text));
     let (kind, expected) = match (&line.expect, error) {
         (Expect::Setup, Some(_)) | (Expect::FailsFirst, None) => {
-            return Some(Verdict::Undecided("the lines before the probe did not go as planned".into()));
+            return Some(Reason::SetupFailed.into());
         }
         (Expect::Typed, _) if says("static assertion") => (Kind::WrongType, "the assertion holds".to_owned()),
         (Expect::Chosen, _) if says("static assertion") => (Kind::WrongOverload, "the assertion holds".to_owned()),

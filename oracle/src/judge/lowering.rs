@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Failure, Judged, Kind, Verdict};
 use crate::ir::{self, Cast, Definition, Function, Inst, Op, Symbols};
+use crate::model::Reason;
 use crate::model::machine::{Effort, Outcome, Program, Rewrite, compare};
 use crate::model::{Platform, numbering};
 use crate::toolchain::clang::{Answer, Emitted, Lowered};
@@ -41,7 +42,7 @@ struct Start {
 impl Judge {
     pub fn judge(&mut self, question: &Question, answer: Answer<Lowered>) -> Judged {
         answer.verdict(|lowered| match lowered {
-            Lowered::Refused => undecided("Sema refuses the probe, which is for `superset` to judge"),
+            Lowered::Refused => Reason::SemaRefuses.into(),
             Lowered::Failed(error) => Failure::new(Kind::RejectsValid, "no error", format!("error: {error}")).into(),
             Lowered::Invalid(complaint, output) => Failure { output, ..invalid(complaint) }.into(),
             Lowered::Module(emitted) => {
@@ -50,7 +51,7 @@ impl Judge {
                 let Some(definition) =
                     start.definitions.get(question.name).map(|index| &emitted.module.definitions[*index])
                 else {
-                    return undecided("clang did not emit the function");
+                    return Reason::NotEmitted.into();
                 };
                 let mut judged = match emitted.faults.get(question.name) {
                     Some(fault) => invalid(fault.clone()).into(),
@@ -65,11 +66,8 @@ impl Judge {
     }
 }
 
-fn undecided(reason: &'static str) -> Judged {
-    Verdict::Undecided(reason.into()).into()
-}
-
 fn invalid(complaint: String) -> Failure {
+    // A batch is verified by our verifier and a probe alone by LLVM's, so their words cannot be a symptom.
     Failure::new(Kind::InvalidIr, "valid IR", complaint)
 }
 
@@ -123,36 +121,35 @@ impl Start {
     }
 
     fn judge(&self, definition: &Definition, meaning: Option<&str>) -> Judged {
-        let Ok(function) = &definition.function else { return undecided("clang's IR cannot be read") };
+        let Ok(function) = &definition.function else { return Reason::UnknownSyntax.into() };
         let unsupported = self.platform.as_ref().and_then(|platform| unsupported_cast(platform, function));
         let Some(meaning) = meaning else {
-            let doubt =
-                unsupported.map(|_| undecided("it has a cast that the target lacks, which the source may ask for"));
-            return doubt.unwrap_or_else(|| Verdict::Agree.into());
+            let doubt = unsupported.map(|_| Reason::CastMayBeWanted.into());
+            return doubt.unwrap_or_else(|| Verdict::Valid.into());
         };
-        let Ok(module) = ir::parse(meaning) else { return undecided("the meaning cannot be read") };
+        let Ok(module) = ir::parse(meaning) else { return Reason::UnreadableMeaning.into() };
         let reference = module.definitions.first().and_then(|it| it.function.as_ref().ok());
         let Some(reference) = reference.filter(|reference| ir::verify(reference).is_ok()) else {
-            return undecided("the meaning cannot be read");
+            return Reason::UnreadableMeaning.into();
         };
         if signature(reference) != signature(function) {
             return Failure::new(Kind::WrongType, signature(reference), signature(function)).into();
         }
         let Some(platform) = self.platform.as_ref().filter(|_| reference.blocks[0].insts[0].op != Op::Unreachable)
         else {
-            return Verdict::Agree.into();
+            return Verdict::Valid.into();
         };
         // A cast that the program asks for is its own affair.
         if casts(reference).any(|(from, to)| !platform.can_cast(from, to)) {
-            return Verdict::Agree.into();
+            return Verdict::Valid.into();
         } else if let Some((from, to)) = unsupported {
             let cast = format!("a cast from space {} to {}", platform.name_space(from), platform.name_space(to));
             return Failure::new(Kind::Miscompile, "only casts that the target has", cast).into();
         }
         if function.insts().any(|inst| inst.call().is_some_and(|call| !call.name().starts_with("llvm."))) {
-            return undecided("the function calls another");
+            return Reason::CallsAnother.into();
         } else if function.globals().any(|name| self.constructed.contains(name)) {
-            return undecided("a variable is initialised at run time");
+            return Reason::InitialisedAtRunTime.into();
         }
         let before = Program { function: reference, symbols: &module.symbols };
         let after = Program { function, symbols: &self.symbols };
@@ -164,19 +161,17 @@ impl Start {
             Effort { steps: STEPS, overtime: 8, witness: true },
         );
         let verdict = match comparison.outcome {
-            Outcome::Same => Verdict::Agree,
-            Outcome::Undecided(reason) => Verdict::Undecided(reason),
-            Outcome::Differs { contested: Some(_), .. } => {
-                Verdict::Undecided("it differs only on contested inputs".into())
-            }
-            Outcome::Differs { proof, .. } => {
-                let witness = proof.map(|proof| proof.witness);
+            Outcome::Same => Verdict::Right,
+            Outcome::Undecided(doubt) => Verdict::Undecided(doubt),
+            Outcome::Differs { contested: Some(_), .. } => Verdict::Undecided(Reason::OnlyContested.into()),
+            Outcome::Differs { witness, .. } => {
+                let witness = witness.map(|witness| *witness);
                 let [expected, actual] = witness.as_ref().map_or_else(Default::default, |it| {
                     [&it.original, &it.result].map(|does| format!("the function {does}"))
                 });
                 Failure { witness, ..Failure::new(Kind::Miscompile, expected, actual) }.into()
             }
         };
-        Judged { verdict, rewritten: true, exercised: comparison.exercised }
+        Judged { rewritten: true, exercised: comparison.exercised, ..verdict.into() }
     }
 }

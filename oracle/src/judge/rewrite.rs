@@ -7,9 +7,9 @@ use std::collections::VecDeque;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use super::inference::{check_bounds, line};
 use super::{Failure, Judged, Kind, Verdict};
-use crate::ir::{Function, Inst, Op, Origin, Position};
-use crate::model::bounds::{Access, Graph, May, Must};
+use crate::ir::{self, Function, Inst, Op, Origin, Position};
 use crate::model::machine::{self, Effort, Outcome, Program, Rewrite};
 use crate::model::{Platform, Release};
 
@@ -33,6 +33,16 @@ pub fn judge_rewrite(
     rewriter: Rewriter,
     effort: Effort,
 ) -> Judged {
+    if let Err((at, rule)) = ir::verify_constants(after.function) {
+        let wrong_operation = line(after.function, at, text);
+        let words = format!("in a constant, {rule}\n  {}", after.function.show(&after.function[at]));
+        let failure = Failure {
+            symptom: rule.into(),
+            wrong_operation,
+            ..Failure::new(Kind::InvalidIr, "LLVM can read the result", words)
+        };
+        return Judged { rewritten: true, ..failure.into() };
+    }
     let pointers_only =
         matches!(rewriter, Rewriter::Inference(_)) || changes_only_pointers(before.function, after.function);
     // Deleting a dead `alloca` moves those after it.
@@ -49,70 +59,50 @@ pub fn judge_rewrite(
             .map(Verdict::from)
     };
     let verdict = match comparison.outcome {
-        Outcome::Same => out_of_bounds().unwrap_or(Verdict::Agree),
-        Outcome::Undecided(reason) => out_of_bounds().unwrap_or(Verdict::Undecided(reason)),
-        Outcome::Differs { contested, proof } => contested.and_then(|_| out_of_bounds()).unwrap_or_else(|| {
-            let wrong_operation = proof.as_ref().and_then(|proof| {
-                line(after.function, novelty(before.function, after.function, proof.parts_at[1])?, text)
-            });
-            let witness = proof.map(|proof| proof.witness);
-            let tell = |who: &str, what: Option<&String>| what.map(|what| format!("{who} {what}")).unwrap_or_default();
-            let expected = tell("the original", witness.as_ref().map(|witness| &witness.original));
-            let actual = tell("the result", witness.as_ref().map(|witness| &witness.result));
-            let contested = contested.map(|operation| <&str>::from(operation).into());
-            Failure { contested, witness, wrong_operation, ..Failure::new(Kind::Miscompile, expected, actual) }.into()
-        }),
-    };
-    Judged { verdict, rewritten: comparison.rewritten, exercised: comparison.exercised }
-}
-
-fn check_bounds(
-    platform: &Platform,
-    before: &Function,
-    after: &Function,
-    text: &str,
-    release: Option<Release>,
-) -> Option<Failure> {
-    let graph = Graph::new(platform, before);
-    let must = release.map(|release| Must::new(&graph, release));
-    let may = std::cell::LazyCell::new(|| May::new(&graph));
-    let mut missed = None;
-    for (block, accesses) in &graph.accesses().chunk_by(|access| access.at.block) {
-        let counterparts = counterparts(before, after, block);
-        for access in accesses {
-            let Ok(index) = counterparts.binary_search_by_key(&access.at, |(at, _)| *at) else { continue };
-            let rewritten = counterparts[index].1;
-            let space = after[rewritten].args[access.operand].ty.space()?;
-            let fail = |kind, expected: String| {
-                let failure = Failure::new(
-                    kind,
-                    format!("{} {expected}", subject(before, &access)),
-                    format!("it is in {}", platform.name_space(space)),
-                );
-                Some(Failure { wrong_operation: line(after, rewritten, text), ..failure })
-            };
-            if space != platform.flat() {
-                // Nothing is wrong with a comparison whose result is not used.
-                let matters = || {
-                    !access.inst.addresses().is_empty()
-                        || access.inst.result.is_some_and(|result| before.used_locals()[result as usize])
-                };
-                if !may.allows(&access, space) && matters() {
-                    return fail(Kind::OverInference, "stays generic, as nothing keeps it in one space".to_owned());
+        Outcome::Same => out_of_bounds().unwrap_or(Verdict::Right),
+        Outcome::Undecided(doubt) => out_of_bounds().unwrap_or(Verdict::Undecided(doubt)),
+        Outcome::Differs { contested, origin, witness } => {
+            contested.and_then(|_| out_of_bounds()).unwrap_or_else(|| {
+                let witness = witness.map(|witness| *witness);
+                let wrong_operation = witness.as_ref().and_then(|_| match &*origin.symptom {
+                    machine::FALSE_ATTRIBUTE => header(after.function, text),
+                    _ => line(after.function, novelty(before.function, after.function, origin.at[1])?, text),
+                });
+                let tell =
+                    |who: &str, what: Option<&String>| what.map(|what| format!("{who} {what}")).unwrap_or_default();
+                let expected = tell("the original", witness.as_ref().map(|witness| &witness.original));
+                let actual = tell("the result", witness.as_ref().map(|witness| &witness.result));
+                let contested = contested.map(|operation| <&str>::from(operation).into());
+                Failure {
+                    contested,
+                    symptom: origin.symptom,
+                    witness,
+                    wrong_operation,
+                    ..Failure::new(Kind::Miscompile, expected, actual)
                 }
-            } else if let Some(required) =
-                must.as_ref().filter(|_| missed.is_none()).and_then(|must| must.of(&access).ok()?)
-            {
-                missed = fail(Kind::MissedInference, format!("moves to {}", platform.name_space(required)));
-            }
+                .into()
+            })
         }
-    }
-    missed
+    };
+    let maybe_by_reading = comparison.rewritten && may_differ_by_reading(before.function, after.function);
+    Judged { rewritten: comparison.rewritten, maybe_by_reading, exercised: comparison.exercised, ..verdict.into() }
 }
 
-/// The first line of an instruction, as the compiler printed it.
-fn line(function: &Function, at: Position, text: &str) -> Option<String> {
-    text.get(function.offset(at)?..)?.lines().next().map(|line| line.trim().to_owned())
+/// Whether LLVM's parser alone could have made `after` of `before`. It folds constants and upgrades intrinsics, and keeps
+/// every instruction and its type.
+fn may_differ_by_reading(before: &Function, after: &Function) -> bool {
+    let is_alike = |(old, new): (&Inst, &Inst)| {
+        let is_upgraded = old.call().is_some() && old.args.len() != new.args.len();
+        let same_types = || old.args.iter().map(|it| &it.ty).eq(new.args.iter().map(|it| &it.ty));
+        old.op.keyword() == new.op.keyword() && old.ty == new.ty && (is_upgraded || same_types())
+    };
+    before.size() == after.size() && before.insts().zip(after.insts()).all(is_alike)
+}
+
+/// The `define` line of a function of `text`.
+fn header(function: &Function, text: &str) -> Option<String> {
+    let above = text.get(..function.offset(Position::default())?)?;
+    above.lines().rfind(|line| line.starts_with("define ")).map(str::to_owned)
 }
 
 /// The nearest instruction to `from`, going through its operands, that is like none of the original's.
@@ -134,32 +124,6 @@ fn novelty(before: &Function, after: &Function, from: Position) -> Option<Positi
     nearest.chain(after.positioned().map(|(at, _)| at)).find(|at| !old.contains(&shape(&after[*at])))
 }
 
-fn subject(function: &Function, access: &Access) -> String {
-    format!("the pointer {} in `{}`", function.show_value(access.pointer()), function.show(access.inst))
-}
-
-/// Each access of a block with what it became, in order. The pass keeps accesses in their blocks and in their order, and
-/// keeps the names of those that have a result, which it may delete if nothing uses them.
-fn counterparts(before: &Function, after: &Function, block: u32) -> Vec<(Position, Position)> {
-    fn accesses(function: &Function, block: u32) -> impl Iterator<Item = (Position, &Inst)> + Clone {
-        let insts = (0..).zip(function.blocks.get(block as usize).map_or(&[][..], |block| &block.insts));
-        let is_access = |inst: &Inst| {
-            !inst.addresses().is_empty() || (matches!(inst.op, Op::ICmp(_)) && inst.args[0].ty.space().is_some())
-        };
-        insts.filter(move |(_, inst)| is_access(inst)).map(move |(index, inst)| (Position { block, index }, inst))
-    }
-    let (old, mut new) = (accesses(before, block), accesses(after, block).peekable());
-    let none_deleted = old.clone().count() == new.clone().count();
-    let name = |function: &Function, inst: &Inst| inst.result.map(|result| function.names[result as usize].clone());
-    let is_counterpart = |old: &Inst, new: &Inst| {
-        let same_name = || {
-            name(before, old) == name(after, new) && name(before, old).is_none_or(|name| name.parse::<u64>().is_err())
-        };
-        old.op.keyword() == new.op.keyword() && old.addresses() == new.addresses() && (none_deleted || same_name())
-    };
-    old.filter_map(|(at, old)| Some((at, new.next_if(|(_, new)| is_counterpart(old, new))?.0))).collect()
-}
-
 /// Whether all that differs is how pointers are computed: the other instructions are the same, in the same order, on the
 /// same operands, and no choice between pointers has gone.
 fn changes_only_pointers(before: &Function, after: &Function) -> bool {
@@ -174,6 +138,7 @@ fn changes_only_pointers(before: &Function, after: &Function) -> bool {
         }
         places
     };
+    let has_stack = before.insts().any(|inst| matches!(inst.op, Op::Alloca(..)));
     let [old_places, new_places] = [before, after].map(places);
     let same = |(old, new): (&Inst, &Inst)| {
         let same_operand = |(a, b): (&crate::ir::Operand, &crate::ir::Operand)| match a.as_local().zip(b.as_local()) {
@@ -189,7 +154,14 @@ fn changes_only_pointers(before: &Function, after: &Function) -> bool {
                 .map(|call| crate::ir::without_pointer_mangling(call.name()))
         };
         let same_object = !matches!(old.op, Op::Alloca(..)) || old.op == new.op;
-        same_op && same_object && callee(old) == callee(new) && old.args.iter().zip(&new.args).all(same_operand)
+        // No other thread sees a slot of the stack, so its atomics may become plain accesses.
+        let same_ordering =
+            !has_stack || old.op.access().map(|it| &it.ordering) == new.op.access().map(|it| &it.ordering);
+        same_op
+            && same_object
+            && same_ordering
+            && callee(old) == callee(new)
+            && old.args.iter().zip(&new.args).all(same_operand)
     };
     let choices = |function: &Function| function.insts().filter(|inst| inst.sources().len() > 1).count();
     let [old, new] = [before, after].map(|function| function.insts().filter(is_fixed));

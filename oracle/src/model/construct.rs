@@ -208,9 +208,17 @@ impl Rules {
             require(is_cxx || construct == Construct::Subtract, "C needs only a warning")?;
             return self.converts(false, INNER);
         }
+        // An extension that clang's Sema/address_spaces.c states.
+        if self.language() == Language::C && matches!(construct, Construct::Equal | Construct::Less) {
+            return decide(true, Yield::Integer, "plain C compares pointers into any two spaces");
+        }
         let [first, second] = [to.space, from.space].map(|space| Object { space, shape, cv: to.cv | from.cv });
+        let has_two_sizes = to.space.is_pointer_size() || from.space.is_pointer_size();
         let (yields, rule) = match (self.widens(), self.narrows()) {
             _ if !chooses => (Yield::Integer, OVERLAPS),
+            (true, true) if first != second && has_two_sizes => {
+                (Yield::Either(first, second), "the result has one of the two sizes")
+            }
             (true, true) if first != second => (Yield::Either(first, second), "the operands' order does not matter"),
             (false, false) => (Yield::Nothing, OVERLAPS),
             (widens, _) => (Yield::Pointer(if widens { first } else { second }), "the result is in the wider space"),

@@ -27,6 +27,9 @@ pub fn lowerable(probe: &Probe, release: Release) -> Result<Yield, Open> {
     if probe.is_on_stack() && !can_read_back {
         return Err("the object on the stack cannot be read back");
     }
+    if probe.construct == Construct::Overloads && numbering::mangle_alike(mode, to, from, release) {
+        return Err("the target gives the two overloads one mangled name");
+    }
     let is_numbered = |space| has_rules_for(mode.language, space, release) && number(mode, space, release).is_some();
     if probe.spaces().all(is_numbered) { Ok(yields) } else { Err("the target has no number for one of the spaces") }
 }
@@ -253,16 +256,24 @@ impl Writer<'_> {
         Some(Some(value))
     }
 
-    /// The type in which two pointers meet. Of two sizes of pointer, that is one that holds both.
+    /// The type in which two pointers meet. Where neither space is the wider, a comparison takes the left operand's
+    /// (clang's CodeGen/ms-mixed-ptr-sizes.c), and a difference takes a size of pointer that holds both.
     fn common_type(&self) -> Object {
-        let Probe { mode, to, from, operand, .. } = self.probe;
+        let Probe { mode, construct, to, from, operand, swapped, .. } = self.probe;
         let relation = Relation { triple: mode.triple, release: self.release };
-        let space = match (relation.contains(to.space, from.space), relation.contains(from.space, to.space)) {
-            (true, true) if to.space != from.space && [to.space, from.space].contains(&Space::Ptr64) => Space::Ptr64,
-            (true, true) if to.space != from.space => Space::Default,
-            (false, true) if !operand.is_null() || self.is_cast_null(to) => from.space,
-            _ => to.space,
-        };
+        let has_own_space = !operand.is_null() || self.is_cast_null(to);
+        let space =
+            match (relation.contains(to.space, from.space), relation.contains(from.space, to.space)) {
+                (widens, narrows) if widens == narrows && construct != Construct::Subtract => {
+                    if swapped && has_own_space { from.space } else { to.space }
+                }
+                (true, true) if to.space != from.space && [to.space, from.space].contains(&Space::Ptr64) => {
+                    Space::Ptr64
+                }
+                (true, true) if to.space != from.space => Space::Default,
+                (false, true) if has_own_space => from.space,
+                _ => to.space,
+            };
         Object::new(space, if to.shape.has_base(from.shape) { from.shape } else { to.shape })
     }
 

@@ -36,10 +36,12 @@ pub mod numbering;
 pub mod overload;
 pub mod pipeline;
 pub mod platform;
+mod reason;
 pub mod superset;
 pub mod target;
 
 pub use platform::Platform;
+pub use reason::{Doubt, Reason};
 pub use target::{Target, Targets};
 
 /// A major version of LLVM.

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use super::{Platform, Release, Target, Targets};
 use crate::source::Space::{self, *};
-use crate::source::{Language, Mode, Triple};
+use crate::source::{Language, Mode, Object, Triple};
 
 /// One memory, of which Microsoft's 32-bit pointers reach the start. A signed one reaches its end too, which is left
 /// out. Sources: clang's `__ptr32` documentation, and LLVM's data layouts for x86 and AArch64.
@@ -68,6 +68,18 @@ pub fn number(mode: Mode, space: Space, release: Release) -> Option<u32> {
         Ptr64 if has_sizes => 272,
         _ => return None,
     })
+}
+
+/// Whether pointers to these have one mangled name. A numbered space is mangled by its number, and on a GPU so is every other
+/// space. Upstream knows that this makes overloads clash, and works around it (llvm PR 137183).
+pub fn mangle_alike(mode: Mode, a: Object, b: Object, release: Release) -> bool {
+    let is_gpu = !matches!(mode.triple, Triple::X86 | Triple::X86_64 | Triple::Aarch64 | Triple::Wasm32 | Triple::Avr);
+    let as_mangled = |space: Space| match number(mode, space, release) {
+        _ if space == Default || !(is_gpu || matches!(space, Numbered(_))) => space,
+        Some(0) if number(mode, Default, release) == Some(0) => Default,
+        number => number.map_or(space, Numbered),
+    };
+    a.cv == b.cv && a.shape.is_like(b.shape) && a.spaces().map(as_mangled).eq(b.spaces().map(as_mangled))
 }
 
 /// The size of a pointer into the space with this number, unless it is more than an address.

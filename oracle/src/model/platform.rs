@@ -12,7 +12,7 @@ use super::Release;
 use super::target::{Assumed, Assumption, Space, Target};
 use crate::ir::{Function, Header, Inst, Layout, Marks, Op, Origin, mask};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Platform {
     pub target: Arc<Target>,
     pub triple: SmolStr,
@@ -25,7 +25,7 @@ pub struct Platform {
 }
 
 /// Where the spaces lie under one choice.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct AddressMap {
     /// The target's spaces in order, then global memory as the flat space sees it, then the flat space.
     places: Vec<Place>,

@@ -86,6 +86,9 @@ pub struct Space {
     /// An atomic operation may move here.
     #[serde(default = "yes")]
     pub atomic: bool,
+    /// The back end takes a variable in it.
+    #[serde(default = "yes")]
+    pub variables: bool,
     pub preserved_mask: Option<PreservedMask>,
 }
 

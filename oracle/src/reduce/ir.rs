@@ -4,7 +4,7 @@
 //! argument, a step into a GEP, a use into a load. That is what makes the variants of one bug end in one form.
 
 use itertools::Itertools;
-use smol_str::SmolStr;
+use smol_str::{SmolStr, ToSmolStr};
 
 use super::Shrink;
 use super::ir_weight::weight;
@@ -13,7 +13,8 @@ use crate::ir::{
     self, Access, Attrs, Binary, BlockId, Cast, Cfg, Edit, Flags, Function, Inst, Op, Operand, Position, Predicate,
     Source, Type, Value,
 };
-use crate::model::{Platform, pipeline};
+use crate::model::Platform;
+use crate::model::pipeline::{self, Pipeline};
 
 /// Above this size only deletions are tried: the others number a dozen for each instruction.
 const LARGE: usize = 48;
@@ -40,14 +41,13 @@ impl Shrink for IrCase {
             insts.iter().rev().for_each(|(at, inst)| edits.plainer_operands(*at, inst));
             edits.whole_function();
         }
-        let passes =
-            pipeline::parts(&self.passes, &platform.target).into_iter().map(|part| Change::Passes(part.into()));
+        let passes = plainer_pipelines(&self.passes).into_iter().map(Change::Passes);
         passes.chain(edits.list.into_iter().map(Change::Edits)).collect()
     }
 
     fn edited(&self, change: &Change) -> Option<Self> {
         match change {
-            Change::Passes(passes) => Some(Self { passes: passes.clone(), ..self.clone() }),
+            Change::Passes(passes) => Some(self.under(passes)),
             Change::Edits(edits) => {
                 let mut function = self.function.clone();
                 edits.iter().for_each(|edit| function.apply(edit));
@@ -61,6 +61,20 @@ impl Shrink for IrCase {
             }
         }
     }
+}
+
+/// The pipeline with steps left out. Its last pass is the guilty one, and stays.
+pub fn plainer_pipelines(passes: &str) -> Vec<SmolStr> {
+    let pipeline = Pipeline::parse(passes);
+    let guilty = pipeline.0.iter().rposition(|step| step.pass().is_some());
+    let others = (0..pipeline.0.len()).filter(|index| Some(*index) != guilty).collect_vec();
+    let lengths =
+        std::iter::successors(Some(others.len().max(1)), |length| (*length > 1).then_some(length.div_ceil(2)));
+    let runs = lengths.flat_map(|length| others.chunks(length));
+    let shorter = runs.map(|run| pipeline.filtered(|index, _| !run.contains(&index)).to_smolstr());
+    // A bare name is the same in every release.
+    let bare = SmolStr::from(pipeline::last_pass(passes));
+    [bare].into_iter().chain(shorter).filter(|plainer| plainer != passes).collect()
 }
 
 struct Edits<'a> {
@@ -221,12 +235,13 @@ impl Edits<'_> {
         }
         // Returning a pointer can do that too, and takes no instruction of its own.
         let exits = self.function.positioned().filter(|(_, exit)| exit.op == Op::Ret);
-        if let Ok((exit, _)) = exits.exactly_one()
-            && inst.result.is_some_and(|local| !self.function.used_locals()[local as usize])
-        {
-            for pointer in pointers() {
+        if let Ok((exit, _)) = exits.exactly_one() {
+            let is_unused = inst.result.is_some_and(|local| !self.function.used_locals()[local as usize]);
+            // It is also the plainest way to show a wrong integer.
+            let integers = inst.args.iter().filter(|it| it.ty.int_bits().is_some() && definition(it).is_some());
+            for value in pointers().filter(|_| is_unused).chain(integers) {
                 self.list.push(vec![
-                    Edit::Return(exit.block, pointer.clone()),
+                    Edit::Return(exit.block, value.clone()),
                     Edit::Remove(vec![at]),
                     Edit::DropConvention,
                 ]);
@@ -264,6 +279,11 @@ impl Edits<'_> {
                     flags: inst.flags & Flags::VOLATILE,
                     ..Inst::new(ty, Op::Load(access), vec![inst.args[inst.addresses()[0]].clone()])
                 };
+                self.change(at, |inst| {
+                    if let Op::Load(access) | Op::Store(access) = &mut inst.op {
+                        *access = Access { align: access.align, ..Access::default() };
+                    }
+                });
                 if !access.ordering.is_empty() {
                     self.replace(
                         at,

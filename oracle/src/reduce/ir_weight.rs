@@ -45,6 +45,8 @@ fn of_operation(inst: &Inst) -> usize {
         Op::Load(access) if inst.ty == Type::Int(8) && access.ordering.is_empty() => 9,
         Op::Gep(Type::Int(8)) if inst.args[1..] == [Operand::int(Type::Int(64), 1)] => 14,
         Op::Load(access) if inst.ty == Type::Int(32) && access.ordering == "monotonic" && access.scope.is_empty() => 20,
+        Op::Load(access) if access.ordering.is_empty() => 19,
+        Op::Store(access) if access.ordering.is_empty() => 35,
         Op::Select => 20,
         Op::ICmp(Predicate::Eq) => 30,
         Op::ICmp(Predicate::Ult) => 31,

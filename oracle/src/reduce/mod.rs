@@ -1,6 +1,6 @@
 //! Makes a failing case minimal, by greedy descent over the edits that the case itself offers.
 //!
-//! The result is a local minimum: no single edit keeps the failure. It is deterministic.
+//! The result is a local minimum: no single edit keeps the failure and its signature. It is deterministic.
 
 mod call;
 mod ir;
@@ -12,6 +12,7 @@ use std::hash::{BuildHasher, Hash};
 use anyhow::Result;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+pub use self::ir::plainer_pipelines;
 use crate::judge::{Failure, Kind};
 
 /// The most candidates that go to the compiler at once.
@@ -81,10 +82,10 @@ pub fn reduce<C: Shrink>(
     }
 }
 
-/// Whether `new` is the same sort of failure as `old`, and has not lost a witness. A contested failure gives way to a
-/// miscompile that needs no contested operation.
+/// Whether `new` has the signature of `old`, and has not lost a witness. A failure that is contested or has no witness also
+/// gives way to a plain miscompile.
 fn is_as_good(new: &Failure, old: &Failure) -> bool {
-    let was_beside_the_point = old.contested.is_some() && new.contested.is_none() && new.kind == Kind::Miscompile;
-    was_beside_the_point
-        || (new.family() == old.family() && (old.kind != Kind::Miscompile || new.kind == Kind::Miscompile))
+    let was_weaker = old.contested.is_some() || old.kind == Kind::OverInference;
+    let is_same = (new.kind, new.signature()) == (old.kind, old.signature());
+    is_same || (was_weaker && new.contested.is_none() && new.kind == Kind::Miscompile)
 }

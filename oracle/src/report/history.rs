@@ -19,27 +19,27 @@ pub fn outcomes(releases: &BTreeMap<Release, Outcome>) -> String {
     runs.map(tell).join("; ")
 }
 
-/// Where the bug began, and whether it is fixed.
+/// Where the reproducer began to fail, and whether it still does. Other cases may show the bug on other releases.
 pub fn history(releases: &BTreeMap<Release, Outcome>) -> String {
     let with = |wanted| releases.iter().filter(move |(_, outcome)| **outcome == wanted).map(|(release, _)| *release);
     let Some((first, last)) = with(Outcome::Fails).minmax().into_option() else {
-        return "It fails on no release that was tested.".to_owned();
+        return "This reproducer fails on no release that was tested.".to_owned();
     };
     if first == last && with(Outcome::Passes).next().is_none() {
-        return format!("It fails on LLVM {first}, the only release that could be tested.");
+        return format!("This reproducer fails on LLVM {first}, the only release that could be tested.");
     }
     let change = |old: Release, new: Release| {
         if old + 1 == new { format!("in LLVM {new}") } else { format!("after LLVM {old} and no later than {new}") }
     };
     let began = match with(Outcome::Passes).rfind(|release| *release < first) {
-        Some(good) => format!("It began {}.", change(good, first)),
-        None => format!("It is already in LLVM {first}, the oldest release that could be tested."),
+        Some(good) => format!("This reproducer began to fail {}; the bug may be older.", change(good, first)),
+        None => format!("This reproducer fails already on LLVM {first}, the oldest release that could be tested."),
     };
     let pause = with(Outcome::Passes).filter(|release| (first..last).contains(release)).join(", ");
-    let pause = (!pause.is_empty()).then(|| format!("It was gone in {pause}, and came back."));
+    let pause = (!pause.is_empty()).then(|| format!("It passes on {pause}, and then fails again."));
     let ended = match with(Outcome::Passes).find(|release| *release > last) {
-        Some(good) => format!("It was fixed {}.", change(last, good)),
-        None => format!("It is not fixed in LLVM {last}, the newest that could be tested."),
+        Some(good) => format!("It stopped failing {}.", change(last, good)),
+        None => format!("It still fails on LLVM {last}, the newest that could be tested."),
     };
     [Some(began), pause, Some(ended)].into_iter().flatten().join(" ")
 }
@@ -54,17 +54,17 @@ mod tests {
         let tell = |releases: &[(Release, Outcome)]| history(&releases.iter().copied().collect());
         assert_eq!(
             tell(&[(18, Passes), (19, Fails), (22, Passes)]),
-            "It began in LLVM 19. It was fixed after LLVM 19 and no later than 22."
+            "This reproducer began to fail in LLVM 19; the bug may be older. It stopped failing after LLVM 19 and no later than 22."
         );
         assert_eq!(
             tell(&[(16, CannotParse), (22, Fails)]),
-            "It fails on LLVM 22, the only release that could be tested."
+            "This reproducer fails on LLVM 22, the only release that could be tested."
         );
         assert_eq!(
             tell(&[(16, Fails), (19, Passes), (22, Fails)]),
-            "It is already in LLVM 16, the oldest release that could be tested. It was gone in 19, and came back. \
-             It is not fixed in LLVM 22, the newest that could be tested."
+            "This reproducer fails already on LLVM 16, the oldest release that could be tested. It passes on 19, and then fails again. \
+             It still fails on LLVM 22, the newest that could be tested."
         );
-        assert_eq!(tell(&[(22, Passes)]), "It fails on no release that was tested.");
+        assert_eq!(tell(&[(22, Passes)]), "This reproducer fails on no release that was tested.");
     }
 }

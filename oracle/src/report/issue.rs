@@ -49,6 +49,7 @@ pub fn draft_issue(finding: &Finding) -> String {
     parts.extend(["## Releases".to_owned(), history(&record.releases)]);
     let mut facts =
         vec![format!("- Tested: {}", outcomes(&record.releases)), format!("- Found on: {}", escaped(&record.build))];
+    facts.extend(record.is_ir().then(|| format!("- Pass: {}", escaped(&record.pass))));
     facts.extend(
         record
             .upstream

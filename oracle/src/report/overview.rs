@@ -16,7 +16,7 @@ pub struct Overview<'a> {
     pub(super) seconds: Vec<f64>,
     pub(super) notes: Vec<String>,
     pub(super) damaged: Vec<String>,
-    /// Whether a contested finding fails CI.
+    /// Whether a contested finding or lost inference fails CI.
     strict: bool,
 }
 
@@ -26,7 +26,7 @@ pub struct Bug<'a> {
     pub(super) hits: u64,
     /// The earliest in any run, from that run's start.
     pub(super) first_seen_s: Option<f64>,
-    /// The ids of its other triggers.
+    /// The ids of its other signatures and triggers.
     pub(super) duplicates: Vec<&'a str>,
 }
 
@@ -70,7 +70,7 @@ impl<'a> Overview<'a> {
 
     /// Whether a bug sets the exit status.
     pub fn fails_ci(&self, bug: &Bug) -> bool {
-        !bug.known && (self.strict || bug.record().contested.is_none())
+        !bug.known && (self.strict || !bug.record().is_advisory())
     }
 
     /// The bugs whose [`Bug::state`] this is.
@@ -86,7 +86,7 @@ impl<'a> Overview<'a> {
 
 /// The end of the chain of `duplicate_of` that starts at `id`, as far as it is here. None if that goes in a circle.
 fn root_cause<'a>(merged: &'a Merged, id: &str) -> Option<&'a Finding> {
-    let find = |id: &str| merged.findings.get(id).map(|filed| &filed.finding);
+    let find = |id: &str| merged.find(id);
     let original = |finding: &Finding| find(finding.record.duplicate_of.as_deref()?);
     let chain = std::iter::successors(find(id), |finding| original(finding));
     chain.take(merged.findings.len()).find(|finding| original(finding).is_none())

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Cv, Language, Space};
+use super::{Cv, Language, Mode, Space, Triple};
 
 /// The builtins that take pointers, one or two of each family, and `max`, which takes none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display, strum::VariantArray)]
@@ -95,7 +95,7 @@ pub struct Library {
 }
 
 impl Library {
-    pub fn flags(self, language: Language) -> Vec<String> {
+    pub fn flags(self, Mode { language, triple, .. }: Mode) -> Vec<String> {
         let has_features = matches!(language, Language::OpenCl30 | Language::OpenCl30NoGeneric);
         let extensions = [
             (true, "cl_khr_global_int32_base_atomics"),
@@ -112,6 +112,10 @@ impl Library {
             // On SPIR the header takes them for granted.
             list +=
                 ",+__opencl_c_images,+__opencl_c_read_write_images,+__opencl_c_3d_image_writes,+cl_khr_3d_image_writes";
+        }
+        if triple == Triple::Aarch64 && language.has_generic() && !has_features {
+            // From 22 a target has to declare OpenCL 2.0's features, and this one declares none (llvm PR 171529).
+            list += ",+__opencl_c_generic_address_space";
         }
         let declare = (!self.header).then(|| "-fdeclare-opencl-builtins".to_owned());
         [format!("-cl-ext={list}"), "-finclude-default-header".to_owned()].into_iter().chain(declare).collect()

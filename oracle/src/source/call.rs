@@ -39,7 +39,7 @@ pub struct Context {
 
 impl Context {
     pub fn flags(self) -> Vec<String> {
-        let library = self.library.into_iter().flat_map(|library| library.flags(self.mode.language));
+        let library = self.library.into_iter().flat_map(|library| library.flags(self.mode));
         let shown = (self.shown != Shown::All).then(|| "-fshow-overloads=best".to_owned());
         self.mode.flags().into_iter().chain(library).chain(shown).collect()
     }

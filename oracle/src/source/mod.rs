@@ -21,7 +21,7 @@ pub use ir_test::IrTest;
 pub use mode::{Language, Mode, Triple};
 pub use print::{FUNCTION, Parameter, Yield, function_of, suffix};
 pub use probe::{Construct, Operand, Probe};
-pub use run_line::{run_flags, without_actions};
+pub use run_line::{NO_RUN_LINE, RunLine, run_flags, safe_flags, without_actions};
 pub use snippet::{Expect, Line, LitTest, Notes, Snippet};
 pub use space::Space;
 pub use spelling::Spelling;

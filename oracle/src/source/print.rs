@@ -28,7 +28,7 @@ const INLINE: &str = "__attribute__((always_inline)) ";
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Yield {
     Pointer(Object),
-    /// A pointer to one of these, whichever operand comes first.
+    /// A pointer to one of these. Only between two sizes of pointer may the operands' order decide which.
     Either(Object, Object),
     Integer,
     Nothing,
@@ -221,20 +221,24 @@ impl Printer<'_> {
         let is_cxx = self.probe.mode.language.is_cxx();
         let type_of =
             |value: &str| if is_cxx { format!("__decltype(+({value}))") } else { format!("__typeof__({value})") };
+        let actual = type_of(&self.address(value));
         let expected = match yields {
-            Yield::Pointer(object) => self.types.pointer(object),
+            Yield::Pointer(object) => vec![self.types.pointer(object)],
+            Yield::Either(first, second) if first.space.is_pointer_size() || second.space.is_pointer_size() => {
+                vec![self.types.pointer(first), self.types.pointer(second)]
+            }
             Yield::Either(..) => {
                 self.probe.swapped ^= true;
-                type_of(&self.body().value)
+                vec![type_of(&self.body().value)]
             }
             Yield::Integer | Yield::Nothing => return None,
         };
-        let (actual, expected) = (type_of(&self.address(value)), expected.trim_end());
         // Some builtins leave qualifiers on the pointer itself, which do no harm.
-        Some(match is_cxx {
+        let is = |expected: &str| match is_cxx {
             true => format!("__is_same(__remove_pointer({actual}), __remove_pointer({expected}))"),
             false => format!("__builtin_types_compatible_p({actual}, {expected})"),
-        })
+        };
+        Some(expected.iter().map(|expected| is(expected.trim_end())).collect::<Vec<_>>().join(" || "))
     }
 
     fn operand(&mut self, body: &mut Body) -> String {

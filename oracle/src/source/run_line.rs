@@ -1,9 +1,13 @@
-//! The flags in a lit test's `RUN:` line. The line is never run, and a file may come from anyone, so only flags that
-//! choose a language or a target are taken from it.
+//! The `RUN:` lines of a lit test, and the flags for clang in them. A line is never run, and a file may come from anyone, so
+//! only flags that choose a language or a target are taken from it.
 
 use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
 
 pub(super) const RUN: &str = "// RUN: %clang_cc1 ";
+
+const BYSTANDERS: [&str; 13] =
+    ["FileCheck", "llvm-as", "llvm-dis", "cat", "grep", "count", "diff", "cmp", "tee", "wc", "rm", "mkdir", "true"];
 
 /// They take the next word as their value.
 const WITH_VALUE: [&str; 9] =
@@ -24,20 +28,60 @@ pub fn without_actions(flags: &[String]) -> Vec<String> {
         .collect()
 }
 
+/// A `RUN:` line, joined with the lines that continue it.
+pub struct RunLine {
+    pub text: String,
+    /// The programs that it starts, with their arguments, but for those that only read, convert or compare a result.
+    pub tools: Vec<(String, Vec<String>)>,
+}
+
+impl RunLine {
+    /// Those of a test whose comments start with `marker`.
+    pub fn all(test: &str, marker: char) -> Result<Vec<Self>> {
+        let comments =
+            test.lines().filter_map(|line| line.trim_start_matches(['\u{feff}', ' ', '\t']).strip_prefix(marker));
+        let pieces = comments
+            .filter_map(|line| Some(line.trim_start_matches([marker, ' ', '\t']).strip_prefix("RUN:")?.trim_end()));
+        let joined: String =
+            pieces.flat_map(|piece| piece.strip_suffix('\\').map_or([piece, "\n"], |start| [start, ""])).collect();
+        joined.lines().map(Self::parse).filter_ok(|line| !line.tools.is_empty()).collect()
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        let words = shlex::split(text).with_context(|| format!("a quote is not closed in `RUN:{text}`"))?;
+        let tool = |stage: &[String]| {
+            let mut words = stage.iter().skip_while(|word| ["not", "--crash"].contains(&word.as_str()));
+            let name = words.next()?.rsplit('/').next()?;
+            let name =
+                name.rsplit_once('-').filter(|(_, version)| version.parse::<u32>().is_ok()).map_or(name, |it| it.0);
+            (!BYSTANDERS.contains(&name)).then(|| (name.to_owned(), words.cloned().collect()))
+        };
+        let stages = words.split(|word| ["|", "&&", "||", ";"].contains(&word.as_str()));
+        Ok(Self { text: text.to_owned(), tools: stages.filter_map(tool).collect() })
+    }
+
+    /// Says that the line cannot be done.
+    pub fn needs(&self, what: &str) -> String {
+        format!("`RUN:{}` needs {what}, which asfuzz cannot run", self.text)
+    }
+
+    /// The words after `%clang_cc1`, if that comes first.
+    pub fn cc1_words(&self) -> Option<Vec<String>> {
+        let (_, words) = self.tools.first().filter(|(tool, _)| tool == "%clang_cc1")?;
+        Some(words.iter().take_while(|word| ![">", "2>&1"].contains(&word.as_str())).cloned().collect())
+    }
+}
+
+pub const NO_RUN_LINE: &str = "it has no `RUN: %clang_cc1` line: give the flags for `clang -cc1` after `--`";
+
 /// The flags of the first `RUN:` line that runs `%clang_cc1`.
 pub fn run_flags(text: &str) -> Result<Vec<String>> {
-    let pieces = text
-        .lines()
-        .filter_map(|line| Some(line.trim_start().strip_prefix("//")?.trim_start().strip_prefix("RUN:")?.trim_end()));
-    let joined: String =
-        pieces.flat_map(|piece| piece.strip_suffix('\\').map_or([piece, "\n"], |start| [start, ""])).collect();
-    let command = joined.lines().find_map(|command| Some(command.split_once("%clang_cc1 ")?.1));
-    let words = command.context("it has no `RUN: %clang_cc1` line: give the flags for `clang -cc1` after `--`")?;
-    let mut words = shlex::split(words).context("a quote is not closed in its `RUN:` line")?;
-    words.truncate(
-        words.iter().position(|word| ["|", "&&", ";", ">", "2>&1"].contains(&word.as_str())).unwrap_or(words.len()),
-    );
-    let flags = without_actions(&words);
+    safe_flags(&RunLine::all(text, '/')?.iter().find_map(RunLine::cc1_words).context(NO_RUN_LINE)?)
+}
+
+/// Those of a `RUN:` line's words that choose a language or a target. Any other but an action is an error.
+pub fn safe_flags(words: &[String]) -> Result<Vec<String>> {
+    let flags = without_actions(words);
     let mut rest = flags.iter().map(String::as_str);
     while let Some(flag) = rest.next() {
         let has_own_value = ["-std=", "-cl-", "-D", "-U", "-I", "-fshow-overloads=", "-triple="]

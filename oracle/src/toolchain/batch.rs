@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::engine::{Care, Engine, Reply, Settings};
 use super::process::Death;
-use crate::ir::{self, Definition, Function, Module, Symbols};
+use crate::ir::{self, Definition, Function, Module, ParseError, Symbols};
+use crate::model::{Doubt, Reason};
 
 /// What became of one function.
 pub enum Answer<'a> {
@@ -18,11 +19,10 @@ pub enum Answer<'a> {
         text: &'a str,
         span: std::ops::Range<usize>,
     },
-    /// With the verifier's words, unless the care was [`Care::Batch`].
+    /// With the verifier's words.
     Broken(String),
     Died(Death),
-    /// With the reason.
-    None(&'static str),
+    None(Doubt),
 }
 
 pub struct Batch<'a> {
@@ -49,13 +49,13 @@ impl Batch<'_> {
     /// Goes on from the reply to a module of `members`.
     pub fn settle(&mut self, members: &[usize], reply: Reply) -> Result<()> {
         let answer = match reply {
-            Reply::Rewritten { text, broken, .. } => {
-                self.hand_out(members, &text, &broken);
-                return Ok(());
-            }
+            Reply::Rewritten { text, broken, .. } => return self.hand_out(members, &text, broken),
             Reply::Broken(words) => Answer::Broken(words),
             Reply::Died(death) => Answer::Died(death),
-            Reply::Refused(_) => Answer::None("LLVM refuses the input"),
+            Reply::Refused(words) if members.len() == 1 && self.is_invalid(members)? => {
+                Answer::None(Reason::InvalidCase.at(words))
+            }
+            Reply::Refused(words) => Answer::None(Reason::Refused.at(words)),
         };
         if let [only] = members {
             (self.answer)(*only, answer);
@@ -76,22 +76,38 @@ impl Batch<'_> {
         }
     }
 
-    fn hand_out(&mut self, members: &[usize], text: &str, broken: &[String]) {
-        const UNREADABLE: Answer = Answer::None("the compiler's output cannot be read");
+    fn is_invalid(&mut self, members: &[usize]) -> Result<bool> {
+        let only_verify = Settings { passes: "verify".into(), ..self.settings.clone() };
+        Ok(matches!(self.engine.run((self.module)(members).as_bytes(), &only_verify, Care::Exact)?, Reply::Refused(_)))
+    }
+
+    fn hand_out(&mut self, members: &[usize], text: &str, broken: Vec<(String, Option<String>)>) -> Result<()> {
         let mut waiting: FxHashMap<&str, usize> = members.iter().map(|&member| (self.names[member], member)).collect();
-        for member in broken.iter().filter_map(|name| waiting.remove(&**name)) {
-            (self.answer)(member, Answer::Broken("the verifier refuses the result".to_owned()));
+        for (name, words) in broken {
+            match (waiting.remove(&*name), words) {
+                (Some(member), Some(words)) => (self.answer)(member, Answer::Broken(words)),
+                // Alone, to get the verifier's words.
+                (Some(member), None) => self.run(&[member])?,
+                (None, _) => {}
+            }
         }
-        let Ok((Module { symbols, .. }, definitions)) = ir::parse_lazily(text) else {
-            return waiting.into_values().for_each(|member| (self.answer)(member, UNREADABLE));
+        let (Module { symbols, .. }, definitions) = match ir::parse_lazily(text) {
+            Ok(parsed) => parsed,
+            Err(error) => {
+                waiting.into_values().for_each(|member| (self.answer)(member, unreadable(&error)));
+                return Ok(());
+            }
         };
         for Definition { name, span, function, .. } in definitions {
             let Some(member) = waiting.remove(&*name) else { continue };
             let rewritten = |function| Answer::Rewritten { function, symbols: &symbols, text, span };
-            (self.answer)(member, function.as_ref().map_or(UNREADABLE, rewritten));
+            (self.answer)(member, function.as_ref().map_or_else(unreadable, rewritten));
         }
-        for member in waiting.into_values() {
-            (self.answer)(member, Answer::None("the function is not in the compiler's output"));
-        }
+        waiting.into_values().for_each(|member| (self.answer)(member, Answer::None(Reason::NotInOutput.into())));
+        Ok(())
     }
+}
+
+fn unreadable<'a>(error: &ParseError) -> Answer<'a> {
+    Answer::None(Reason::UnreadableOutput.at(&error.message))
 }

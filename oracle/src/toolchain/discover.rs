@@ -69,6 +69,15 @@ pub fn select_in_process(wanted: Option<&str>) -> Result<Toolchain> {
     Ok(Toolchain { release, build, clang: None, opt: None, library, in_process: true, startup: Duration::ZERO })
 }
 
+/// The toolchain's own `llvm-symbolizer`, or else any that is installed.
+pub(super) fn symbolizer(toolchain: &Toolchain) -> Option<PathBuf> {
+    let programs = toolchain.opt.iter().chain(&toolchain.clang).filter_map(|program| program.canonicalize().ok());
+    let own = programs.filter_map(|program| Some(program.parent()?.to_owned()));
+    own.chain(program_folders())
+        .flat_map(|folder| entries(&folder))
+        .find(|it| file_name(it).starts_with("llvm-symbolizer"))
+}
+
 fn in_folder(path: &Path) -> Result<Toolchain> {
     let path = std::path::absolute(path)?;
     let mut candidates = if path.metadata()?.is_dir() {

@@ -50,7 +50,8 @@ pub enum Reply {
         echo: Option<String>,
         /// The result. The functions in `broken` may be missing from it, or garbled.
         text: String,
-        broken: Vec<String>,
+        /// Each name with the verifier's words, if the engine has them.
+        broken: Vec<(String, Option<String>)>,
     },
     /// The result is invalid, with the verifier's words.
     Broken(String),
@@ -113,7 +114,7 @@ impl Toolchain {
         match kind {
             EngineKind::Library if self.in_process => Box::new(InProcess(self.clone())),
             EngineKind::Library => Box::new(Worker::new(self.clone(), patience, triples)),
-            EngineKind::Opt => Box::new(Opt { toolchain: self.clone(), patience }),
+            EngineKind::Opt => Box::new(Opt::new(self.clone(), patience)),
         }
     }
 }

@@ -3,6 +3,8 @@
 //! It does what `opt` does with a module. LLVM may crash or hang in here, so a worker process calls it wherever
 //! there may be one.
 
+use std::borrow::Cow;
+use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::fs::File;
 use std::os::fd::AsRawFd;
@@ -16,12 +18,17 @@ use rustc_hash::FxHashMap;
 
 use super::engine::{Care, Reply, Settings};
 use super::process;
+use crate::ir;
 
 /// Any of the API's opaque references.
 type Ref = *mut c_void;
 type Text = *const c_char;
 
 const RETURN_STATUS: c_int = 2;
+const SEVERITY_ERROR: c_int = 0;
+
+/// `llvm::sys::PrintStackTraceOnErrorSignal(StringRef, bool)`, which the C API lacks.
+const PRINT_STACK_ON_CRASH: &str = "_ZN4llvm3sys28PrintStackTraceOnErrorSignalENS_9StringRefEb";
 
 /// The back ends that a release may have. `LLVMInitializeAllTargets` is in a header, not in the library.
 const BACK_ENDS: [&str; 8] = ["AMDGPU", "NVPTX", "SPIRV", "DirectX", "X86", "AArch64", "WebAssembly", "AVR"];
@@ -29,6 +36,7 @@ const BACK_ENDS: [&str; 8] = ["AMDGPU", "NVPTX", "SPIRV", "DirectX", "X86", "AAr
 macro_rules! c_api {
     ($($name:ident: fn($($parameter:ty),*) $(-> $result:ty)?;)*) => {
         #[allow(non_snake_case)]
+        #[derive(Clone, Copy)]
         struct Api { $($name: unsafe extern "C" fn($($parameter),*) $(-> $result)?),* }
 
         impl Api {
@@ -45,6 +53,9 @@ c_api! {
     LLVMEnablePrettyStackTrace: fn();
     LLVMContextCreate: fn() -> Ref;
     LLVMContextDispose: fn(Ref);
+    LLVMContextSetDiagnosticHandler: fn(Ref, unsafe extern "C" fn(Ref, Ref), Ref);
+    LLVMGetDiagInfoSeverity: fn(Ref) -> c_int;
+    LLVMGetDiagInfoDescription: fn(Ref) -> *mut c_char;
     LLVMCreateMemoryBufferWithMemoryRangeCopy: fn(*const u8, usize, Text) -> Ref;
     LLVMParseIRInContext: fn(Ref, Ref, *mut Ref, *mut *mut c_char) -> c_int;
     LLVMGetTarget: fn(Ref) -> Text;
@@ -56,6 +67,7 @@ c_api! {
     LLVMGetTargetFromTriple: fn(Text, *mut Ref, *mut *mut c_char) -> c_int;
     LLVMCreateTargetMachine: fn(Ref, Text, Text, Text, c_int, c_int, c_int) -> Ref;
     LLVMCreateTargetDataLayout: fn(Ref) -> Ref;
+    LLVMCopyStringRepOfTargetData: fn(Ref) -> *mut c_char;
     LLVMCreatePassBuilderOptions: fn() -> Ref;
     LLVMRunPasses: fn(Ref, Text, Ref, Ref) -> Ref;
     LLVMGetErrorMessage: fn(Ref) -> *mut c_char;
@@ -90,7 +102,36 @@ pub struct Llvm {
     machines: FxHashMap<[CString; 3], Option<Machine>>,
     /// What batches are printed to. LLVM buffers what it writes to a file, and not what it writes to a string.
     printed: File,
-    _library: Library,
+    library: Library,
+}
+
+/// The errors that passes report. Without a handler for them, LLVM exits at the first.
+struct Diagnostics {
+    api: Api,
+    errors: RefCell<String>,
+}
+
+/// # Safety
+/// `diagnostics` must point to a [`Diagnostics`] of the library that made `diagnostic`.
+unsafe extern "C" fn note_diagnostic(diagnostic: Ref, diagnostics: Ref) {
+    unsafe {
+        let Diagnostics { api, errors } = &*diagnostics.cast();
+        if (api.LLVMGetDiagInfoSeverity)(diagnostic) == SEVERITY_ERROR {
+            *errors.borrow_mut() += &format!("error: {}\n", api.take((api.LLVMGetDiagInfoDescription)(diagnostic)));
+        }
+    }
+}
+
+impl Api {
+    /// Copies and frees a string.
+    ///
+    /// # Safety
+    /// This library must have allocated it.
+    unsafe fn take(&self, message: *mut c_char) -> String {
+        let text = unsafe { CStr::from_ptr(message) }.to_string_lossy().into_owned();
+        unsafe { (self.LLVMDisposeMessage)(message) };
+        text
+    }
 }
 
 fn c_string(text: &str) -> CString {
@@ -122,12 +163,17 @@ impl Llvm {
             }
         }
         let options = unsafe { (api.LLVMCreatePassBuilderOptions)() };
-        Ok(Self { api, options, machines: FxHashMap::default(), printed: process::scratch_file()?, _library: library })
+        Ok(Self { api, options, machines: FxHashMap::default(), printed: process::scratch_file()?, library })
     }
 
-    /// Makes a crash name the function that the pass was working on. It takes the process's signals, which libFuzzer needs.
+    /// Makes a crash print its stack and the function that the pass was working on. It takes the process's signals, which libFuzzer needs.
     pub fn handle_crashes(&self) {
         unsafe { (self.api.LLVMEnablePrettyStackTrace)() };
+        if let Ok(install) =
+            unsafe { self.library.get::<unsafe extern "C" fn(Text, usize, bool)>(PRINT_STACK_ON_CRASH) }
+        {
+            unsafe { install(c"".as_ptr(), 0, false) };
+        }
     }
 
     pub fn has_target(&mut self, triple: &str) -> bool {
@@ -148,24 +194,27 @@ impl Llvm {
         })
     }
 
-    /// Copies and frees a string that LLVM allocated.
-    unsafe fn take(&self, message: *mut c_char) -> String {
-        let text = unsafe { CStr::from_ptr(message) }.to_string_lossy().into_owned();
-        unsafe { (self.api.LLVMDisposeMessage)(message) };
-        text
-    }
-
     pub fn run(&mut self, module: &[u8], settings: &Settings, care: Care) -> Reply {
         let context = unsafe { (self.api.LLVMContextCreate)() };
+        let diagnostics = Diagnostics { api: self.api, errors: RefCell::default() };
+        unsafe {
+            (self.api.LLVMContextSetDiagnosticHandler)(
+                context,
+                note_diagnostic,
+                (&raw const diagnostics).cast_mut().cast(),
+            )
+        };
         let reply = unsafe { self.run_in(context, module, settings, care) }.unwrap_or_else(|reply| reply);
         // Before the reply is sent, so that damage to the heap is blamed on this module and not on the next.
         unsafe { (self.api.LLVMContextDispose)(context) };
-        reply
+        let errors = diagnostics.errors.into_inner();
+        if errors.is_empty() { reply } else { Reply::Refused(errors) }
     }
 
     unsafe fn run_in(&mut self, context: Ref, bytes: &[u8], settings: &Settings, care: Care) -> Result<Reply, Reply> {
         unsafe {
-            let module = self.parse(context, bytes)?;
+            let bytes = self.with_datalayout(bytes, settings);
+            let module = self.parse(context, &bytes)?;
             let machine = self.configure(module, settings);
             if matches!(care, Care::Exact | Care::Echo) {
                 self.verify(module).map_err(Reply::Refused)?;
@@ -183,6 +232,7 @@ impl Llvm {
                 // Each of them was verified, so only the rest of the module is left to verify.
                 self.delete_unused_definitions(module);
                 self.verify(module).map_err(Reply::Broken)?;
+                let broken = broken.into_iter().map(|name| (name, None)).collect();
                 return Ok(Reply::Rewritten { echo, text, broken });
             } else if care != Care::Unverified {
                 self.verify(module).map_err(Reply::Broken)?;
@@ -192,7 +242,7 @@ impl Llvm {
     }
 
     unsafe fn print(&self, module: Ref) -> String {
-        unsafe { self.take((self.api.LLVMPrintModuleToString)(module)) }
+        unsafe { self.api.take((self.api.LLVMPrintModuleToString)(module)) }
     }
 
     /// It is faster, but subject to the limit on the size of files. A batch that dies of that is split.
@@ -200,7 +250,7 @@ impl Llvm {
         let (path, mut message) = (c_string(&format!("/proc/self/fd/{}", self.printed.as_raw_fd())), null_mut());
         match unsafe { (self.api.LLVMPrintModuleToFile)(module, path.as_ptr(), &mut message) } {
             0 => process::read_back(&self.printed).map_err(|error| Reply::Refused(format!("{error:#}"))),
-            _ => Err(Reply::Refused(unsafe { self.take(message) })),
+            _ => Err(Reply::Refused(unsafe { self.api.take(message) })),
         }
     }
 
@@ -211,16 +261,35 @@ impl Llvm {
                 (self.api.LLVMCreateMemoryBufferWithMemoryRangeCopy)(bytes.as_ptr(), bytes.len(), c"<stdin>".as_ptr());
             match (self.api.LLVMParseIRInContext)(context, buffer, &mut module, &mut message) {
                 0 => Ok(module),
-                _ => Err(Reply::Refused(self.take(message))),
+                _ => Err(Reply::Refused(self.api.take(message))),
             }
         }
+    }
+
+    /// The text with the datalayout that `opt` would read it under, which decides what `addrspace("G")` and a missing
+    /// alignment mean. The C API can only set it afterwards.
+    fn with_datalayout<'b>(&mut self, bytes: &'b [u8], settings: &Settings) -> Cow<'b, [u8]> {
+        let head = ir::parse_head(bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid()));
+        let triple = if settings.triple.is_empty() { head.triple } else { &settings.triple };
+        let layout = if bytes.starts_with(b"BC") || head.datalayout.is_some() && settings.datalayout.is_empty() {
+            return bytes.into();
+        } else if !settings.datalayout.is_empty() {
+            settings.datalayout.to_string()
+        } else if let Some(machine) = self.machine(c_string(triple), settings) {
+            unsafe { self.api.take((self.api.LLVMCopyStringRepOfTargetData)(machine.layout)) }
+        } else {
+            return bytes.into();
+        };
+        // On a line that is there, so that errors keep their line numbers.
+        let directive = format!(" target datalayout = \"{}\" ", layout.replace('"', r"\22"));
+        [&bytes[..head.end], directive.as_bytes(), &bytes[head.end..]].concat().into()
     }
 
     /// Gives the module its triple and datalayout as `opt` would, and returns its target machine or null.
     unsafe fn configure(&mut self, module: Ref, settings: &Settings) -> Ref {
         unsafe {
             if !settings.triple.is_empty() {
-                let normal = self.take((self.api.LLVMNormalizeTargetTriple)(c_string(&settings.triple).as_ptr()));
+                let normal = self.api.take((self.api.LLVMNormalizeTargetTriple)(c_string(&settings.triple).as_ptr()));
                 (self.api.LLVMSetTarget)(module, c_string(&normal).as_ptr());
             }
             let machine = self.machine(CStr::from_ptr((self.api.LLVMGetTarget)(module)).to_owned(), settings);
@@ -236,7 +305,7 @@ impl Llvm {
     unsafe fn verify(&self, module: Ref) -> Result<(), String> {
         let mut message = null_mut();
         let broken = unsafe { (self.api.LLVMVerifyModule)(module, RETURN_STATUS, &mut message) } != 0;
-        let words = unsafe { self.take(message) };
+        let words = unsafe { self.api.take(message) };
         if broken { Err(words.trim().to_owned()) } else { Ok(()) }
     }
 

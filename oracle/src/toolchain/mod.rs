@@ -6,6 +6,7 @@ pub mod batch;
 pub mod clang;
 mod discover;
 pub mod engine;
+mod expand;
 mod in_process;
 mod libllvm;
 mod opt;
@@ -14,7 +15,8 @@ mod watchdog;
 mod worker;
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Duration;
 
 pub use discover::{discover, select, select_in_process};
@@ -44,6 +46,8 @@ pub enum Patience {
     Screening,
     /// Enough to report one.
     Confirming,
+    /// As for confirming, and a crash's stack is symbolised.
+    Reporting,
 }
 
 impl Toolchain {
@@ -52,8 +56,21 @@ impl Toolchain {
         let screening = (self.startup * 10).max(Duration::from_millis(300)) + Duration::from_micros(5 * bytes as u64);
         match patience {
             Patience::Screening => screening,
-            Patience::Confirming => screening * 15,
+            Patience::Confirming | Patience::Reporting => screening * 15,
         }
+    }
+
+    /// Symbolising a stack takes five times as long as the rest of a crash, so it is done only for a report. Without it,
+    /// LLVM still names the functions that it exports.
+    fn command(&self, program: &Path, patience: Patience) -> Command {
+        let mut command = Command::new(program);
+        match (patience == Patience::Reporting).then(|| discover::symbolizer(self)).flatten() {
+            Some(symbolizer) => {
+                command.env("LLVM_SYMBOLIZER_PATH", symbolizer).env_remove("LLVM_DISABLE_SYMBOLIZATION")
+            }
+            None => command.env("LLVM_DISABLE_SYMBOLIZATION", "1"),
+        };
+        command
     }
 }
 

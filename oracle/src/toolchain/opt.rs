@@ -1,25 +1,37 @@
 //! The engine that every build has: one `opt` process for each module.
 //!
 //! `opt` gives up on a whole module at its first broken function. So a batch runs unverified, our own verifier takes out
-//! the functions that it can see are broken, and a second process verifies the rest.
-
-use std::process::Command;
+//! the functions that it can see are broken, and a second process verifies the rest. A third gets LLVM's words for the broken.
 
 use anyhow::{Context, Result};
+use smol_str::format_smolstr;
 
 use super::engine::{Care, Engine, Reply, Settings};
 use super::process::{self, Death, Output};
 use super::{Patience, Toolchain};
-use crate::ir;
+use crate::ir::{self, Definition};
+
+/// Starts the name of the declaration that follows a broken function.
+const END: &str = "end.of.function.";
+
+/// A batch of at most this many bytes seldom has a broken function, so one process is tried first.
+const SMALL_BATCH: usize = 16 << 10;
 
 pub struct Opt {
-    pub toolchain: Toolchain,
-    pub patience: Patience,
+    toolchain: Toolchain,
+    patience: Patience,
+    /// The triples that it was seen to have.
+    targets: Vec<String>,
 }
 
 impl Opt {
+    pub fn new(toolchain: Toolchain, patience: Patience) -> Self {
+        Self { toolchain, patience, targets: Vec::new() }
+    }
+
     fn start(&self, module: &[u8], settings: &Settings, flags: &[&str]) -> Result<Result<Output, Death>> {
-        let mut command = Command::new(self.toolchain.opt.as_ref().context("this toolchain has no opt")?);
+        let mut command =
+            self.toolchain.command(self.toolchain.opt.as_ref().context("this toolchain has no opt")?, self.patience);
         process::run(
             command.args(flags).args(settings.for_release(self.toolchain.release).flags()),
             module,
@@ -30,7 +42,7 @@ impl Opt {
     /// The output, or the reply that says why there is none.
     fn output(&self, module: &[u8], settings: &Settings, flags: &[&str]) -> Result<Result<String, Reply>> {
         let verifier_words = |said: &str| {
-            let (words, _) = said.split_once("LLVM ERROR: Broken ")?;
+            let (words, _) = said.split_once(process::BROKEN)?;
             Some(Reply::Broken(words.trim().to_owned()))
         };
         Ok(match self.start(module, settings, flags)? {
@@ -62,6 +74,11 @@ impl Opt {
     }
 
     fn run_batch(&self, module: &[u8], settings: &Settings) -> Result<Result<Reply, Reply>> {
+        if module.len() <= SMALL_BATCH
+            && let Ok(text) = self.readable_output(module, settings)?
+        {
+            return Ok(Ok(Reply::Rewritten { echo: None, text, broken: Vec::new() }));
+        }
         let text = match self.output(module, settings, &["-S", "-disable-verify"])? {
             Ok(text) => text,
             Err(reply) => return Ok(Err(reply)),
@@ -72,13 +89,52 @@ impl Opt {
         let text = parsed.hollow(&text, |index| valid[index]);
         let broken =
             parsed.definitions.iter().zip(valid).filter(|(_, valid)| !valid).map(|(it, _)| it.name.to_string());
-        let verified = self.output(text.as_bytes(), &Settings::of_passes("verify"), &["-disable-output"])?;
-        Ok(verified.map(|_| Reply::Rewritten { echo: None, text, broken: broken.collect() }).map_err(
-            |reply| match reply {
-                Reply::Refused(words) => Reply::Broken(words),
-                other => other,
-            },
-        ))
+        Ok(match self.output(text.as_bytes(), &Settings::of_passes("verify"), &["-disable-output"])? {
+            Ok(_) => {
+                Ok(Reply::Rewritten { echo: None, text, broken: self.complaints(module, settings, broken.collect())? })
+            }
+            Err(Reply::Refused(words)) => Err(Reply::Broken(words)),
+            Err(other) => Err(other),
+        })
+    }
+
+    /// What the verifier says of each of the `broken` functions, where one process can tell.
+    ///
+    /// It does not name the function that it complains of. So each is followed by a declaration that is invalid too, and has
+    /// its name in the complaint.
+    fn complaints(
+        &self,
+        module: &[u8],
+        settings: &Settings,
+        broken: Vec<String>,
+    ) -> Result<Vec<(String, Option<String>)>> {
+        let text = String::from_utf8_lossy(module);
+        let Some(parsed) = (broken.len() > 1).then(|| ir::parse(&text).ok()).flatten() else {
+            return Ok(broken.into_iter().map(|name| (name, None)).collect());
+        };
+        let (mut marked, mut copied, mut order) = (String::new(), 0, Vec::new());
+        for Definition { name, span, .. } in &parsed.definitions {
+            marked += &text[copied..span.start];
+            copied = span.end;
+            if broken.iter().any(|it| it == name) {
+                marked +=
+                    &format!("{}\ndeclare void @{END}{}() noinline alwaysinline\n", &text[span.clone()], order.len());
+                order.push(name.to_string());
+            }
+        }
+        let passes = format_smolstr!("no-op-module,{},verify", settings.passes);
+        let flags = ["-disable-verify", "-disable-output"];
+        let reply =
+            self.output((marked + &text[copied..]).as_bytes(), &Settings { passes, ..settings.clone() }, &flags)?;
+        let said = if let Err(Reply::Broken(words)) = reply { words + "\n" } else { String::new() };
+        let mut rest = said.as_str();
+        let words_for = |index: usize| {
+            let (words, after) = rest.split_once(&format!("\nptr @{END}{index}\n"))?;
+            rest = after;
+            // The last line is about the declaration.
+            words.rsplit_once('\n').map(|(words, _)| words.to_owned()).filter(|words| !words.contains(END))
+        };
+        Ok(order.into_iter().zip((0..).map(words_for)).collect())
     }
 }
 
@@ -102,15 +158,20 @@ impl Engine for Opt {
     }
 
     fn has_target(&mut self, triple: &str) -> Result<bool> {
+        if self.targets.iter().any(|seen| seen == triple) {
+            return Ok(true);
+        }
         // Before 18 `opt` is silent about a missing target, but a present one objects to an unknown processor.
         let is_silent = self.toolchain.release < 18;
         let cpu = if is_silent { "none-such" } else { "" };
         let settings = Settings { triple: triple.into(), cpu: cpu.into(), ..Settings::of_passes("verify") };
-        Ok(self.start(b"", &settings, &["-disable-output"])?.map_or(true, |Output { stderr, .. }| {
+        let has_it = self.start(b"", &settings, &["-disable-output"])?.map_or(true, |Output { stderr, .. }| {
             let complains = ["failed to create target machine", "unrecognized architecture"]
                 .iter()
                 .any(|words| stderr.contains(words));
             !complains && stderr.contains(cpu)
-        }))
+        });
+        self.targets.extend(has_it.then(|| triple.to_owned()));
+        Ok(has_it)
     }
 }

@@ -62,10 +62,16 @@ pub fn run(command: &mut Command, input: &[u8], limit: Duration) -> Result<Resul
     })
 }
 
+/// What `opt` says after all its verifier's complaints, before it aborts.
+pub(super) const BROKEN: &str = "LLVM ERROR: Broken ";
+
 /// Describes a crash by its status, the start of what was printed, and the assertion that failed.
 pub(super) fn crash(status: ExitStatus, stderr: &str) -> Death {
     if status.signal() == Some(Signal::XFSZ.as_raw()) {
         return Death::Crash(format!("wrote more than {} MiB", OUTPUT_LIMIT >> 20));
+    }
+    if let Some((complaints, _)) = stderr.split_once(BROKEN) {
+        return Death::Crash(format!("{status}\n{complaints}{BROKEN}"));
     }
     // An assertion's text comes after a path and a signature, which can be long.
     let excerpt = |(number, line): (usize, &str)| {
@@ -79,8 +85,7 @@ pub(super) fn crash(status: ExitStatus, stderr: &str) -> Death {
 
 /// Starts a process in a group of its own, out of the reach of Ctrl-C, that dies with the calling thread.
 pub(super) fn spawn(command: &mut Command, output_limit: u64) -> Result<Child> {
-    // Symbolising a stack takes five times as long as the rest of a crash.
-    command.env("LLVM_DISABLE_SYMBOLIZATION", "1").process_group(0);
+    command.process_group(0);
     for variable in ["ASAN_OPTIONS", "UBSAN_OPTIONS", "MSAN_OPTIONS"] {
         command.env(variable, format!("{}:{SANITIZER_OPTIONS}", std::env::var(variable).unwrap_or_default()));
     }

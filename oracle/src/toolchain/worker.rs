@@ -10,7 +10,7 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Child, ExitStatus};
 
 use anyhow::{Context, Result, bail};
 use rustix::process::{Pid, Signal, WaitOptions, set_parent_process_death_signal, waitpid};
@@ -102,7 +102,7 @@ impl Worker {
     fn start(&self) -> Result<Process> {
         let library = self.toolchain.library.clone().context("this toolchain has no libLLVM")?;
         let ((socket, theirs), stderr) = (UnixStream::pair()?, process::scratch_file()?);
-        let mut command = Command::new("/proc/self/exe");
+        let mut command = self.toolchain.command("/proc/self/exe".as_ref(), self.patience);
         command.env(IS_WORKER, "1").env("GLIBC_TUNABLES", MALLOC_TUNING);
         command.stdin(OwnedFd::from(theirs)).stdout(stderr.try_clone()?).stderr(stderr.try_clone()?);
         let mut started = Process { child: process::spawn(&mut command, 64 << 20)?, socket, stderr };

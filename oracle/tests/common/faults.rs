@@ -11,3 +11,12 @@ pub fn wrapped_opt(scratch: &Scratch, body: &str) -> Option<()> {
     scratch.script("build/bin/opt", &format!("{start}\n{body}\nexec $real \"$@\" <<<\"$input\""));
     Some(())
 }
+
+/// A build folder whose `opt` has a bug: where its arguments match the glob `passes`, its output goes through `sed -E`.
+pub fn planted_opt(scratch: &Scratch, passes: &str, sed: &str) -> Option<()> {
+    let sed = shlex::try_quote(sed).unwrap();
+    wrapped_opt(
+        scratch,
+        &format!("set -o pipefail\n[[ $* == *{passes}* ]] && {{ $real \"$@\" <<<\"$input\" | sed -E {sed}; exit; }}"),
+    )
+}

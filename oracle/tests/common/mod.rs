@@ -40,6 +40,11 @@ pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
+/// A file of `tests/cases`.
+pub fn case(name: &str) -> String {
+    fs::read_to_string(repository().join("oracle/tests/cases").join(name)).unwrap()
+}
+
 pub struct Ran {
     pub status: i32,
     pub stdout: String,

@@ -67,7 +67,7 @@ impl Environment {
     }
 
     fn known(&self) -> Result<Vec<Finding>> {
-        let mut known = if self.is_set("ASFUZZ_NO_KNOWN") { Vec::new() } else { catalogue::built_in() };
+        let mut known = if self.is_set("ASFUZZ_NO_KNOWN") { Vec::new() } else { catalogue::bugs() };
         let folders = self.get("ASFUZZ_KNOWN").unwrap_or_default();
         for folder in folders.split(':').filter(|folder| !folder.is_empty()) {
             let loaded = Out::findings_in(folder.as_ref()).load()?.into_iter();

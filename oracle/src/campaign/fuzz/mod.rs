@@ -8,24 +8,30 @@ mod screen;
 
 use std::collections::VecDeque;
 use std::fmt;
+use std::hash::BuildHasher;
 use std::marker::PhantomData;
 use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use arbitrary::{Arbitrary, Unstructured};
+use rustc_hash::FxBuildHasher;
 
 use self::environment::Environment;
 use self::screen::Screened;
 use super::Options;
 use super::health::ensure_still_works;
-use super::triage::{Hit, Sessions, Triage};
+use super::triage::{Bugs, Explanation, Hit, Sessions, Testbed, Triage};
 use crate::checks::Check;
-use crate::findings::Finding;
-use crate::judge::Verdict;
+use crate::findings::{Finding, hash_in_letters};
+use crate::judge::Kind;
 use crate::report::draft_issue;
+use crate::toolchain::Patience;
 
 /// After this many inputs in a row without one agreement, the toolchain is probed again.
 const SUSPICIOUS_INPUTS: u32 = 100;
+
+/// One input in this many has one of its old hits reduced, to see whether it is something else.
+const INPUTS_TO_AN_AUDIT: u32 = 64;
 
 /// The bytes of one input. Its `Debug` form, which `cargo fuzz fmt` prints, is the programs that it stands for.
 pub struct Input<'a, C>(&'a [u8], PhantomData<C>);
@@ -50,7 +56,7 @@ impl<C: Check> fmt::Debug for Input<'_, C> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let mut running = or_exit(Running::<C>::open());
         let cases = or_exit(running.cases_to_show(self.0));
-        cases.iter().try_for_each(|case| writeln!(f, "{}", running.triage.check.reproducer(case, None).text))
+        cases.iter().try_for_each(|case| writeln!(f, "{}", running.triage.testbed.check.reproducer(case, None).text))
     }
 }
 
@@ -76,7 +82,7 @@ impl<C: Check> FuzzTarget<C> {
         // The report may quote a compiler's own token or assertion. libFuzzer goes by the first token, and ClusterFuzz by
         // the last assertion.
         eprintln!("\nDEDUP_TOKEN: {id}\n\n{}\nSaved in {}\n", draft_issue(&finding), folder.path_of(id).display());
-        panic!("assertion failed: FuzzerHash={} {}", hash_in_letters(id), finding.record.kind);
+        panic!("assertion failed: FuzzerHash={} {}", fuzzer_hash(id), finding.record.kind);
     }
 }
 
@@ -91,46 +97,64 @@ impl<C: Check> Running<C> {
         let environment = Environment::read()?;
         let mut options = environment.options()?;
         let fatal = screen::take_fatal_bugs::<C>(&mut options);
-        let (mut triage, sessions) = Triage::<Screened<C>>::open(&options.toolchains[0], &options)?;
-        triage.check.triggers = fatal;
+        let mut testbed = Testbed::<Screened<C>>::open(&options.toolchains[0], None, &options.setup)?;
+        let mut sessions = testbed.sessions(Patience::Screening);
+        let bugs = Bugs::open(&options.known, &testbed, &mut sessions)?;
+        testbed.check.fatal = fatal;
         options.out.sweep();
-        Ok(Self { options, strict: environment.is_set("ASFUZZ_STRICT"), triage, sessions, inputs_since_agreement: 0 })
+        let (strict, triage) = (environment.is_set("ASFUZZ_STRICT"), Triage::new(testbed, bugs));
+        Ok(Self { options, strict, triage, sessions, inputs_since_agreement: 0 })
     }
 
     /// Those of an input's cases that fail in a new way, or else all. In process, judging them could be fatal.
     fn cases_to_show(&mut self, bytes: &[u8]) -> Result<Vec<C::Case>> {
-        let cases = self.triage.check.cases_from(bytes);
-        if self.triage.toolchain.in_process {
+        let cases = self.triage.testbed.check.cases_from(bytes);
+        if self.triage.testbed.toolchain.in_process {
             return Ok(cases);
         }
         // A fixed bug that is back stops the target too.
-        self.triage.bugs.retain(|bug| bug.known);
-        let verdicts = self.triage.check.judge(&mut self.sessions.own, &cases)?;
-        let new = self.triage.explain(&mut self.sessions, Hit::among(cases.clone(), verdicts))?.unexplained;
+        self.triage.bugs.take_out(|bug| !bug.known);
+        let verdicts = self.triage.testbed.judge(&mut self.sessions, &cases, None)?;
+        let mut new = self.triage.explain(&mut self.sessions, Hit::among(cases.clone(), verdicts))?.unexplained;
+        // Reduction settles most doubts in favour of the old bug.
+        if new.iter().any(|hit| !hit.is_in_doubt) {
+            new.retain(|hit| !hit.is_in_doubt);
+        }
         Ok(if new.is_empty() { cases } else { new.into_iter().map(|hit| hit.case).collect() })
     }
 
     /// Saves every new bug that the input shows, and returns the first that is a reason to stop.
     fn first_new_bug(&mut self, bytes: &[u8]) -> Result<Option<Finding>> {
         let Self { options, strict, triage, sessions, inputs_since_agreement } = self;
-        let cases = triage.check.cases_from(bytes);
-        let verdicts = triage.check.judge(&mut sessions.own, &cases)?;
-        let agrees = verdicts.iter().any(|judged| judged.verdict == Verdict::Agree);
+        let cases = triage.testbed.check.cases_from(bytes);
+        let verdicts = triage.testbed.judge(sessions, &cases, None)?;
+        let agrees = verdicts.iter().any(|judged| judged.verdict.passes());
         *inputs_since_agreement = if agrees { 0 } else { (*inputs_since_agreement + 1) % SUSPICIOUS_INPUTS };
-        let explanation = triage.explain(sessions, Hit::among(cases, verdicts))?;
-        let (mut bugs, mut queue) = (explanation.old, VecDeque::from(explanation.unexplained));
-        if !queue.is_empty() || *inputs_since_agreement == SUSPICIOUS_INPUTS - 1 {
+        let own_fault = verdicts.iter().find_map(|judged| judged.verdict.own_fault()).cloned();
+        let Explanation { old: mut hits, unexplained, mut samples } =
+            triage.explain(sessions, Hit::among(cases, verdicts))?;
+        let mut queue = VecDeque::from(unexplained);
+        if !queue.is_empty() || own_fault.is_some() || *inputs_since_agreement == SUSPICIOUS_INPUTS - 1 {
             ensure_still_works::<C>(&options.toolchains[0], &options.setup)?;
         }
         while !queue.is_empty() {
-            bugs.extend(triage.adopt(sessions, &mut queue)?);
+            hits.extend(triage.adopt(sessions, &mut queue)?);
         }
-        bugs.retain(|(bug, _)| !triage.bugs[*bug].known);
-        for (bug, kind) in &bugs {
-            triage.count(*bug, *kind, 0.0)?;
+        // By the input alone, so that an artifact shows the same again.
+        let mut dice = fastrand::Rng::with_seed(FxBuildHasher.hash_one(bytes));
+        samples.retain(|(_, hit)| !matches!(hit.failure.kind, Kind::Crash | Kind::Hang));
+        if !samples.is_empty() && dice.u32(..INPUTS_TO_AN_AUDIT) == 0 {
+            hits.extend(triage.audit(sessions, samples.swap_remove(dice.usize(..samples.len())).1)?);
         }
-        let mut new = bugs.iter().map(|(bug, _)| &triage.bugs[*bug].finding);
-        Ok(new.find(|finding| finding.record.contested.is_none() || *strict).cloned())
+        hits.retain(|hit| !triage.bugs[hit.bug].known);
+        for hit in &hits {
+            triage.bugs.count(hit.bug, &options.out, 0.0)?;
+        }
+        let mut new = hits.iter().map(|hit| &triage.bugs[triage.bugs.root_of(hit.bug)].finding);
+        match (new.find(|finding| !finding.record.is_advisory() || *strict), own_fault) {
+            (None, Some(fault)) => bail!("{fault}"),
+            (finding, _) => Ok(finding.cloned()),
+        }
     }
 }
 
@@ -142,12 +166,9 @@ fn or_exit<T>(result: Result<T>) -> T {
     })
 }
 
-/// ClusterFuzz ignores digits and cuts a line at 80 characters, so an id will not do. This is FNV-1a, which unlike the
-/// hashers of Rust and its crates stays the same from build to build.
-fn hash_in_letters(id: &str) -> String {
-    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    let hash = id.bytes().fold(0xcbf2_9ce4_8422_2325, step);
-    (0..16).map(|nibble| char::from(b'g' + (hash >> (4 * nibble) & 15) as u8)).collect()
+/// ClusterFuzz ignores digits and cuts a line at 80 characters, so an id will not do.
+fn fuzzer_hash(id: &str) -> String {
+    hash_in_letters(id, 16)
 }
 
 #[cfg(test)]
@@ -158,7 +179,7 @@ mod tests {
 
     #[test]
     fn each_catalogued_bug_has_a_signature_of_its_own_without_digits() {
-        let hashes = crate::findings::catalogue::built_in().into_iter().map(|it| hash_in_letters(&it.record.id));
+        let hashes = crate::findings::catalogue::built_in().into_iter().map(|it| fuzzer_hash(&it.record.id));
         let hashes = hashes.collect_vec();
         assert!(hashes.iter().all_unique() && hashes.concat().bytes().all(|byte| byte.is_ascii_lowercase()));
     }

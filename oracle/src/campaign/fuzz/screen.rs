@@ -8,42 +8,46 @@ use itertools::Itertools;
 
 use crate::campaign::Options;
 use crate::campaign::triage::MOST_EDITS;
-use crate::checks::{Check, Reproducer, Setup};
-use crate::findings::{CheckName, Finding, Outcome, Trigger, Triggered};
+use crate::checks::{Check, Isolated, Reproducer, Setup};
+use crate::findings::{CheckName, Finding, Outcome, Record, Trigger, Triggered};
 use crate::judge::{Failure, Family, Judged, Kind, Verdict};
+use crate::model::Reason;
 use crate::toolchain::{Patience, Toolchain};
 
-/// A check whose compiler never sees a case with one of `triggers`.
+/// A check whose compiler never sees a case with the trigger of a `fatal` bug of its passes.
 pub struct Screened<C> {
     check: C,
-    pub triggers: Vec<Trigger>,
+    pub fatal: Vec<Record>,
 }
 
 /// If LLVM is in process, takes the known bugs that could kill it out of `options`, so that none is replayed. Returns
-/// the triggers to screen out.
-pub fn take_fatal_bugs<C: Check>(options: &mut Options) -> Vec<Trigger> {
+/// their records.
+pub fn take_fatal_bugs<C: Check>(options: &mut Options) -> Vec<Record> {
     let Toolchain { release, in_process: true, .. } = options.toolchains[0] else { return Vec::new() };
     let is_fatal = |Finding { record, .. }: &mut Finding| {
         matches!(record.kind, Kind::Crash | Kind::InvalidIr | Kind::Hang)
             && record.check == C::NAME
             && record.may_fail_on(release)
     };
-    let triggers = options.known.extract_if(.., is_fatal).map(|finding| finding.record.trigger).collect();
+    let fatal = options.known.extract_if(.., is_fatal).map(|finding| finding.record).collect();
     // That is also the outcome of a reproducer which fails in another way than its bug does.
     options.known.retain(|finding| finding.record.expected_on(release) != Some(Outcome::Undecided));
-    triggers
+    fatal
 }
 
 impl<C: Check> Screened<C> {
     fn trigger_in(&self, case: &C::Case) -> Option<&Trigger> {
         let features = std::cell::LazyCell::new(|| case.features());
-        self.triggers.iter().find(|trigger| trigger.matches(&features))
+        self.fatal
+            .iter()
+            .find(|bug| bug.trigger.matches(&features) && self.check.runs_pass(case, &bug.pass))
+            .map(|bug| &bug.trigger)
     }
 
     fn defused(&self, mut case: C::Case) -> C::Case {
         for _ in 0..MOST_EDITS {
             let Some(trigger) = self.trigger_in(&case) else { break };
-            case = case.without(&trigger.edit);
+            case = case.without(&trigger.edit).swap_remove(0);
         }
         case
     }
@@ -54,12 +58,12 @@ impl<C: Check> Screened<C> {
         cases: &[C::Case],
         judge: impl FnOnce(&[C::Case]) -> Result<Vec<Judged>>,
     ) -> Result<Vec<Judged>> {
-        if self.triggers.is_empty() {
+        if self.fatal.is_empty() {
             return judge(cases);
         }
         let safe = cases.iter().positions(|case| self.trigger_in(case).is_none()).collect_vec();
         let judged = judge(&safe.iter().map(|index| cases[*index].clone()).collect_vec())?;
-        let mut verdicts = vec![Judged::from(Verdict::Undecided("it could kill the process".into())); cases.len()];
+        let mut verdicts = vec![Judged::from(Reason::CouldKillProcess); cases.len()];
         safe.into_iter().zip(judged).for_each(|(index, judged)| verdicts[index] = judged);
         Ok(verdicts)
     }
@@ -76,7 +80,7 @@ impl<C: Check> Check for Screened<C> {
             "{} runs clang as a child process, so it cannot run with ASFUZZ_IN_PROCESS",
             C::NAME
         );
-        Ok(Self { check: C::new(toolchain, setup)?, triggers: Vec::new() })
+        Ok(Self { check: C::new(toolchain, setup)?, fatal: Vec::new() })
     }
 
     fn case(&self, seed: u64, index: u64) -> C::Case {
@@ -105,6 +109,27 @@ impl<C: Check> Check for Screened<C> {
 
     fn batch_size(&self) -> u64 {
         self.check.batch_size()
+    }
+
+    fn cost_of_a_run(&self) -> u64 {
+        self.check.cost_of_a_run()
+    }
+
+    fn runs_pass(&self, case: &C::Case, pass: &str) -> bool {
+        self.check.runs_pass(case, pass)
+    }
+
+    fn isolate(
+        &self,
+        session: &mut C::Session,
+        case: &C::Case,
+        failure: &Failure,
+    ) -> Result<Option<Isolated<C::Case>>> {
+        self.check.isolate(session, case, failure)
+    }
+
+    fn also_forbid(reproducer: &str, failure: &Failure) -> String {
+        C::also_forbid(reproducer, failure)
     }
 
     fn reproducer(&self, case: &C::Case, failure: Option<&Failure>) -> Reproducer {

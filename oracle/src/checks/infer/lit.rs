@@ -1,49 +1,15 @@
-//! IR cases as lit tests, and the settings in a lit test's `RUN:` line.
-//!
-//! A `RUN:` line is never run. Only the flags that [`Settings`] has are read from it.
-
-use anyhow::{Context, Result};
-use itertools::Itertools;
+//! IR cases as lit tests.
 
 use crate::checks::Reproducer;
 use crate::generate::ir::IrCase;
-use crate::judge::Failure;
-use crate::model::pipeline;
-use crate::toolchain::engine::Settings;
+use crate::judge::{Failure, Kind};
 
-/// The settings of the first `RUN:` line that runs `opt`. Without a pipeline there, the inference pass.
-pub fn settings_in_run_line(text: &str) -> Result<Settings> {
-    let mut settings = Settings::of_passes(pipeline::INFERENCE);
-    let pieces = text.lines().filter_map(|line| {
-        line.trim_start_matches('\u{feff}')
-            .trim_start()
-            .strip_prefix(';')?
-            .trim_start_matches([';', ' ', '\t'])
-            .strip_prefix("RUN:")
-    });
-    let joined = pieces
-        .map(|piece| piece.trim_end().strip_suffix('\\').map_or_else(|| format!("{piece}\n"), str::to_owned))
-        .join("");
-    for command in joined.lines().filter(|command| command.contains("opt")) {
-        let words = shlex::split(command).with_context(|| format!("a quote is not closed in `RUN:{command}`"))?;
-        let is_opt =
-            |word: &String| word.rsplit('/').next().is_some_and(|name| name == "opt" || name.starts_with("opt-"));
-        let Some(start) = words.iter().position(is_opt) else { continue };
-        let mut flags = words[start + 1..].iter().take_while(|word| !["|", "&&", ";"].contains(&word.as_str()));
-        while let Some(word) = flags.next() {
-            let flag = word.trim_start_matches('-');
-            let (name, value) = flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
-            if let ["O0" | "O1" | "O2" | "O3" | "Os" | "Oz"] = [name] {
-                settings.passes = format!("default<{name}>").into();
-            } else if let Some((_, field)) =
-                settings.fields().into_iter().find(|(known, _)| *known == name || (name, *known) == ("p", "passes"))
-            {
-                *field = value.or_else(|| flags.next().map(String::as_str)).unwrap_or_default().into();
-            }
-        }
-        break;
-    }
-    Ok(settings)
+/// Starts the line by which a test of lost inference can be judged without its baseline.
+const LOST_USE: &str = "; This has to be inferred: generic use number ";
+
+/// The generic use of its first function that a test wants inferred, counted from 0.
+pub fn lost_use(test: &str) -> Option<usize> {
+    test.lines().find_map(|line| line.strip_prefix(LOST_USE)?.trim().parse::<usize>().ok()?.checked_sub(1))
 }
 
 pub fn test(case: &IrCase, failure: Option<&Failure>) -> Reproducer {
@@ -57,9 +23,13 @@ pub fn test(case: &IrCase, failure: Option<&Failure>) -> Reproducer {
         Some(wrong) => {
             format!("; RUN: {command} | FileCheck %s\n\n; CHECK-LABEL: define\n; CHECK-NOT: {}\n", pattern(wrong))
         }
+        None if failure.is_some_and(|failure| failure.kind == Kind::RejectsValid) => {
+            format!("; RUN: {command} | FileCheck %s\n\n; CHECK: define\n")
+        }
         None => format!("; RUN: opt -disable-output -passes={passes} < %s\n"),
     };
-    Reproducer { extension: "ll", text: format!("{header}\n{}", case.text()), command }
+    let lost = failure.and_then(|failure| failure.lost_use).map(|index| format!("{LOST_USE}{}\n", index + 1));
+    Reproducer { extension: "ll", text: format!("{header}{}\n{}", lost.unwrap_or_default(), case.text()), command }
 }
 
 /// Releases print one wrong operation in different ways, so a test may need a line for each.
@@ -72,6 +42,8 @@ pub fn also_forbid(test: &str, failure: &Failure) -> String {
 
 /// A FileCheck pattern for a line of IR, whatever its values are called and whatever metadata or attributes follow.
 pub fn pattern(line: &str) -> String {
+    // The test's label has taken that word.
+    let line = line.strip_prefix("define ").map_or(line, |header| header.trim_end_matches(" {"));
     let operation =
         line.strip_prefix('%').and_then(|rest| rest.split_once(" = ")).map_or(line, |(_, operation)| operation);
     let operation = operation.split(", !").next().unwrap_or_default().split(" #").next().unwrap_or_default();
@@ -86,14 +58,6 @@ pub fn pattern(line: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn only_known_flags_are_read_from_a_run_line() {
-        let text = "; RUN: llc < %s\r\n; RUN: opt -S -load-pass-plugin=x.so --mtriple nvptx64 \\\r\n; RUN:   -passes='sroa,gvn' %s | opt -passes=dse\r\n";
-        assert_eq!(settings_in_run_line(text).unwrap().flags(), ["-passes=sroa,gvn", "-mtriple=nvptx64"]);
-        assert_eq!(settings_in_run_line("; RUN: opt -O2 %s").unwrap().passes, "default<O2>");
-        assert_eq!(settings_in_run_line("").unwrap().passes, pipeline::INFERENCE);
-    }
 
     #[test]
     fn a_pattern_ignores_names() {

@@ -1,26 +1,32 @@
 //! The `infer` check: is what LLVM's passes make of a function valid, rightly inferred, and the same in behaviour?
 
+mod isolate;
 mod lit;
 mod module;
+mod run_lines;
 
 use std::ops::RangeInclusive;
 use std::sync::{Arc, LazyLock, Mutex};
 
 use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-pub use self::lit::{pattern as line_pattern, settings_in_run_line};
-pub use self::module::{Checked, ModuleJudge, compare_modules, platform_of, worst};
-use super::{Check, Reproducer, Setup, Unavailable, entropy};
+pub use self::isolate::pipeline_label;
+pub use self::lit::pattern as line_pattern;
+pub use self::module::{Checked, Examined, ModuleJudge, compare_modules, platform_of, worst};
+pub use self::run_lines::RunLines;
+use super::{Changes, Check, Isolated, Reproducer, Setup, Unavailable, entropy};
 use crate::findings::{CheckName, Triggered};
 use crate::generate::Dice;
 use crate::generate::ir::{Config, IrCase, generate};
 use crate::ir::print_module;
 use crate::judge::{Failure, Family, Judged, Kind, Verdict};
 use crate::model::machine::Effort;
-use crate::model::{Platform, Release, Target, pipeline};
-use crate::toolchain::batch::Batch;
+use crate::model::pipeline::{self, Pipeline};
+use crate::model::{Platform, Reason, Release, Target};
+use crate::toolchain::batch::{Answer, Batch};
 use crate::toolchain::engine::{Care, Engine, EngineKind, Reply, Settings};
 use crate::toolchain::{Patience, Toolchain};
 
@@ -59,6 +65,8 @@ pub struct Infer {
     subjects: Vec<Subject>,
     /// The engine that was started to probe the toolchain, kept for the first session.
     started: Mutex<Option<Box<dyn Engine>>>,
+    /// The steps of each pipeline, by triple and pipeline.
+    expanded: Mutex<FxHashMap<(SmolStr, SmolStr), Arc<Pipeline>>>,
 }
 
 fn case_bytes(seed: u64, index: u64) -> [u8; CASE_BYTES] {
@@ -92,7 +100,13 @@ impl Infer {
     /// A check that can judge and reduce cases, and has no subjects to generate them for.
     pub fn of_given_cases(modules: ModuleJudge, engine: Box<dyn Engine>) -> Self {
         let release = modules.toolchain.release;
-        Self { modules, releases: release..=release, subjects: Vec::new(), started: Mutex::new(Some(engine)) }
+        Self {
+            modules,
+            releases: release..=release,
+            subjects: Vec::new(),
+            started: Mutex::new(Some(engine)),
+            expanded: Mutex::default(),
+        }
     }
 
     fn subjects(engine: &mut dyn Engine, setup: &Setup, oldest: Release) -> Result<Vec<Subject>> {
@@ -167,36 +181,51 @@ impl Infer {
     }
 
     fn judge_with(&self, engine: &mut Box<dyn Engine>, cases: &[IrCase], effort: Effort) -> Result<Vec<Judged>> {
-        let module_of = |index: &usize| (Arc::as_ptr(&cases[*index].config), &cases[*index].passes);
-        let order = (0..cases.len()).sorted_by_key(module_of).collect_vec();
-        let mut verdicts = Vec::with_capacity(cases.len());
-        for group in order.chunk_by(|a, b| module_of(a) == module_of(b)).flat_map(|group| group.chunks(LARGEST_BATCH)) {
-            let judged =
-                self.judge_together(&mut **engine, &group.iter().map(|index| &cases[*index]).collect_vec(), effort)?;
-            verdicts.extend(group.iter().zip(judged));
+        let mut verdicts = vec![Judged::from(Reason::NotInOutput); cases.len()];
+        for members in modules_of(cases) {
+            let cases = members.iter().map(|index| &cases[*index]).collect_vec();
+            let (platform, passes) = (&cases[0].config.platform, &cases[0].passes);
+            let standard = self.modules.standard(passes);
+            self.ask(&mut **engine, &cases, passes, &mut |index, answer| {
+                let mut judged = module::judge_answer(platform, cases[index].program(), answer, standard, effort);
+                if let Verdict::Undecided(doubt) = &mut judged.verdict
+                    && doubt.reason.is_our_fault()
+                {
+                    doubt.at = Some(format!("{}\n{}", doubt.at.take().unwrap_or_default(), cases[index].text()));
+                }
+                verdicts[members[index]] = judged;
+            })?;
         }
-        Ok(verdicts.into_iter().sorted_by_key(|(index, _)| **index).map(|(_, judged)| judged).collect())
+        Ok(verdicts)
     }
 
-    /// Judges cases that can share a module.
-    fn judge_together(&self, engine: &mut dyn Engine, cases: &[&IrCase], effort: Effort) -> Result<Vec<Judged>> {
+    /// Runs `passes` on cases that can share a module.
+    fn ask(
+        &self,
+        engine: &mut dyn Engine,
+        cases: &[&IrCase],
+        passes: &SmolStr,
+        answer: &mut dyn FnMut(usize, Answer),
+    ) -> Result<()> {
         static NAMES: LazyLock<Vec<&str>> =
             LazyLock::new(|| (0..LARGEST_BATCH).map(|index| &*format!("case.{index}").leak()).collect());
-        let (platform, settings) = (&cases[0].config.platform, Settings::of_passes(cases[0].passes.clone()));
         let module = |members: &[usize]| {
             let functions =
                 members.iter().map(|&index| (NAMES[index], &cases[index].function, &cases[index].config.symbols));
-            print_module(platform.header(), &functions.collect_vec())
+            print_module(cases[0].config.platform.header(), &functions.collect_vec())
         };
-        let mut verdicts = vec![Judged::from(Verdict::Undecided("the compiler gave no answer".into())); cases.len()];
-        let rewriter = self.modules.rewriter(&settings);
-        let answer = &mut |index: usize, answer: crate::toolchain::batch::Answer| {
-            verdicts[index] = module::judge_answer(platform, cases[index].program(), answer, rewriter, effort);
-        };
-        Batch { engine, settings: &settings, care: Care::Batch, names: &NAMES, module: &module, answer }
-            .run(&(0..cases.len()).collect_vec())?;
-        Ok(verdicts)
+        let settings = &Settings::of_passes(passes.clone());
+        Batch { engine, settings, care: Care::Batch, names: &NAMES, module: &module, answer }
+            .run(&(0..cases.len()).collect_vec())
     }
+}
+
+/// The numbers of the cases, in groups that can share a module.
+fn modules_of(cases: &[IrCase]) -> Vec<Vec<usize>> {
+    let module_of = |index: &usize| (Arc::as_ptr(&cases[*index].config), &cases[*index].passes);
+    let order = (0..cases.len()).sorted_by_key(module_of).collect_vec();
+    let groups = order.chunk_by(|a, b| module_of(a) == module_of(b)).flat_map(|group| group.chunks(LARGEST_BATCH));
+    groups.map(<[usize]>::to_vec).collect()
 }
 
 impl Check for Infer {
@@ -210,7 +239,7 @@ impl Check for Infer {
         let releases = other.min(toolchain.release)..=other.max(toolchain.release);
         let mut engine = modules.engine(Patience::Screening);
         let subjects = Self::subjects(&mut *engine, setup, *releases.start())?;
-        Ok(Self { modules, releases, subjects, started: Mutex::new(Some(engine)) })
+        Ok(Self { modules, releases, subjects, started: Mutex::new(Some(engine)), expanded: Mutex::default() })
     }
 
     fn session(&self, patience: Patience) -> Self::Session {
@@ -220,6 +249,10 @@ impl Check for Infer {
 
     fn batch_size(&self) -> u64 {
         if self.modules.engine == EngineKind::Library { 128 } else { LARGEST_BATCH as u64 }
+    }
+
+    fn cost_of_a_run(&self) -> u64 {
+        if self.modules.engine == EngineKind::Library { 3 } else { 60 }
     }
 
     /// Cases share a module only if they share a platform and a pipeline. The runs of such cases start short, so that a
@@ -260,8 +293,42 @@ impl Check for Infer {
     }
 
     fn judge_for(&self, engine: &mut Self::Session, cases: &[IrCase], family: &Family) -> Result<Vec<Judged>> {
-        let needs_execution = matches!(family, Family::Unsound | Family::Contested(_));
+        let needs_execution =
+            matches!(family, Family::Unsound | Family::Contested(_) | Family::Other(Kind::LostInference));
         self.judge_with(engine, cases, Effort { steps: if needs_execution { REDUCING_STEPS } else { 0 }, ..SCREENING })
+    }
+
+    fn runs_pass(&self, case: &IrCase, pass: &str) -> bool {
+        self.may_run(&case.config.platform, &case.passes, pass)
+    }
+
+    fn tests_pass(&self, pass: &str) -> bool {
+        self.subjects.iter().any(|it| it.pipelines.iter().any(|passes| self.may_run(&it.config.platform, passes, pass)))
+    }
+
+    fn isolate(
+        &self,
+        engine: &mut Self::Session,
+        case: &IrCase,
+        failure: &Failure,
+    ) -> Result<Option<Isolated<IrCase>>> {
+        if pipeline::is_one_pass(&case.passes) { Ok(None) } else { self.find_guilty_pass(engine, case, failure) }
+    }
+
+    fn count_changes(
+        &self,
+        engine: &mut Self::Session,
+        cases: &[IrCase],
+        verdicts: &mut [Judged],
+        each_pass: bool,
+    ) -> Result<Changes> {
+        let (mut changes, mut verdicts) = (Changes::new(), verdicts.iter_mut().map(Some).collect_vec());
+        for members in modules_of(cases) {
+            let cases = members.iter().map(|index| &cases[*index]).collect_vec();
+            let mut verdicts = members.iter().filter_map(|index| verdicts[*index].take()).collect_vec();
+            self.count_changes_in(&mut **engine, &cases, &mut verdicts, each_pass, &mut changes)?;
+        }
+        Ok(changes)
     }
 
     fn reproducer(&self, case: &IrCase, failure: Option<&Failure>) -> Reproducer {
@@ -269,7 +336,7 @@ impl Check for Infer {
     }
 
     fn judge_reproducer(&self, engine: &mut Self::Session, text: &str) -> Result<Verdict> {
-        self.modules.judge_saved(&mut **engine, text, &settings_in_run_line(text)?)
+        self.modules.judge_saved(&mut **engine, text, &RunLines::parse(text)?.first())
     }
 
     fn also_forbid(reproducer: &str, failure: &Failure) -> String {
@@ -283,10 +350,11 @@ impl Check for Infer {
             Kind::InvalidIr => "makes invalid IR from",
             Kind::OverInference => "infers an unsound space for",
             Kind::MissedInference => "no longer infers the space of",
+            Kind::LostInference => "infers less than the baseline in",
+            Kind::RejectsValid => "refuses",
             _ => "miscompiles",
         };
-        let features = case.trigger(failure).pattern.into_iter().filter(|feature| !feature.starts_with("in-"));
-        let passes = if pipeline::is_inference(&case.passes) { pipeline::INFERENCE } else { &case.passes };
-        format!("{passes} {does} a function with: {}", features.map(|feature| feature.replace('-', " ")).join(", "))
+        let features = case.trigger(failure).pattern.iter().map(|feature| feature.replace('-', " ")).join(", ");
+        format!("{} {does} a function with: {features}", case.pass())
     }
 }

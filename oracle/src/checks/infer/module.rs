@@ -5,15 +5,17 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use smol_str::{SmolStr, format_smolstr};
+use smol_str::SmolStr;
 
+use super::lit::lost_use;
 use crate::checks::{Refused, Setup, Unavailable};
 use crate::generate::ir::{Config, IrCase};
 use crate::ir::{self, Definition, Module};
-use crate::judge::{Failure, Judged, Kind, Rewriter, Verdict, judge_rewrite};
+use crate::judge::{Failure, GenericUse, Judged, Kind, Rewriter, Verdict, generic_uses, judge_rewrite};
+use crate::model::Reason;
 use crate::model::machine::{Effort, Program};
 use crate::model::{Platform, Target, Targets, pipeline};
 use crate::toolchain::batch::{Answer, Batch};
@@ -35,6 +37,45 @@ pub struct ModuleJudge {
     pub toolchain: Toolchain,
     pub engine: EngineKind,
     targets: Targets,
+    has_baseline: bool,
+}
+
+/// What a result is held to.
+#[derive(Clone, Copy)]
+pub(super) struct Standard {
+    rewriter: Rewriter,
+    /// Whether to note what became of each generic use.
+    lists_uses: bool,
+}
+
+/// A module that was judged.
+pub struct Examined {
+    /// One for each definition, and one more if the module fails only as a whole.
+    pub functions: Vec<Checked>,
+    pub triple: SmolStr,
+    config: Arc<Config>,
+    passes: SmolStr,
+    definitions: Vec<Definition>,
+}
+
+impl Examined {
+    /// A function as a case of its own, which lacks the module's other functions, metadata and most attributes.
+    pub fn case(&self, index: usize) -> Option<IrCase> {
+        let mut function = self.definitions.get(index)?.function.clone().ok()?;
+        function.rename();
+        function.traits -= ir::Traits::INTERNAL;
+        Some(IrCase { config: self.config.clone(), passes: self.passes.clone(), function })
+    }
+
+    /// The numbers of the functions that fail: the gravest failure first, and then the smallest function.
+    pub fn failing(&self) -> Vec<usize> {
+        let failing = self.functions.iter().positions(|it| it.judged.verdict.failure().is_some());
+        failing
+            .sorted_by_key(|index| {
+                (gravity(&self.functions[*index].judged.verdict), self.functions[*index].instructions)
+            })
+            .collect()
+    }
 }
 
 impl ModuleJudge {
@@ -44,7 +85,12 @@ impl ModuleJudge {
             *engines.first().ok_or_else(|| Unavailable(format!("{toolchain} has neither opt nor libLLVM")))?;
         let engine = setup.engine.unwrap_or(fastest);
         ensure!(engines.contains(&engine), "{toolchain} has no {engine} engine");
-        Ok(Self { toolchain: toolchain.clone(), engine, targets: setup.targets.clone() })
+        Ok(Self {
+            toolchain: toolchain.clone(),
+            engine,
+            targets: setup.targets.clone(),
+            has_baseline: setup.baseline.is_some(),
+        })
     }
 
     /// For confirming, the stock `opt` if there is one.
@@ -53,16 +99,18 @@ impl ModuleJudge {
             Patience::Screening => {
                 (self.engine, self.targets.variants().map(|(_, variant)| variant.triple.clone()).unique().collect())
             }
-            Patience::Confirming => (self.toolchain.engines().pop().unwrap_or(self.engine), Vec::new()),
+            Patience::Confirming | Patience::Reporting => {
+                (self.toolchain.engines().pop().unwrap_or(self.engine), Vec::new())
+            }
         };
         self.toolchain.engine(kind, patience, triples)
     }
 
-    pub(super) fn rewriter(&self, settings: &Settings) -> Rewriter {
-        if pipeline::is_inference(&settings.passes) {
-            Rewriter::Inference(self.toolchain.release)
+    pub(super) fn standard(&self, passes: &str) -> Standard {
+        if pipeline::is_inference(passes) {
+            Standard { rewriter: Rewriter::Inference(self.toolchain.release), lists_uses: self.has_baseline }
         } else {
-            Rewriter::Other
+            Standard { rewriter: Rewriter::Other, lists_uses: false }
         }
     }
 
@@ -81,28 +129,35 @@ impl ModuleJudge {
         }
     }
 
-    pub fn judge(&self, engine: &mut dyn Engine, bytes: &[u8], settings: &Settings) -> Result<Vec<Checked>> {
+    pub fn judge(&self, engine: &mut dyn Engine, bytes: &[u8], settings: &Settings) -> Result<Examined> {
         let reply = engine.run(bytes, settings, Care::Echo)?;
-        let (mut checked, ..) = self.examine(engine, bytes, settings, reply)?;
-        add_broken_output(engine, bytes, settings, &mut checked)?;
-        Ok(checked)
+        self.examine(engine, bytes, settings, reply)
     }
 
     /// The verdict on a reproducer. Upgrading an old intrinsic drops its bundles, and passing without them is no fix.
     pub(super) fn judge_saved(&self, engine: &mut dyn Engine, text: &str, settings: &Settings) -> Result<Verdict> {
-        let bundles = |module: &Module| -> usize {
-            let insts = module.definitions.iter().flat_map(|it| &it.function).flat_map(ir::Function::insts);
+        let bundles = |definitions: &[Definition]| -> usize {
+            let insts = definitions.iter().flat_map(|it| &it.function).flat_map(ir::Function::insts);
             insts.filter_map(ir::Inst::call).map(|call| call.bundles.len()).sum()
         };
-        let (as_written, bytes) = (ir::parse(text).unwrap_or_default(), text.as_bytes());
-        let (mut checked, is_whole) = match (engine.run(bytes, settings, Care::Echo)?, &as_written.definitions[..]) {
+        let (as_written, bytes) = (ir::parse(text).unwrap_or_default().definitions, text.as_bytes());
+        let (mut checked, is_whole) = match (engine.run(bytes, settings, Care::Echo)?, &as_written[..]) {
             // There is no result to compare and no other function to blame, so LLVM need not print it back.
             (Reply::Broken(words), [only]) => {
                 (vec![Checked { judged: failure_of(Answer::Broken(words)), ..unjudged(only) }], true)
             }
+            // A pass may refuse a case that the release can read.
+            (Reply::Refused(words), _)
+                if Self::normalize(engine, bytes, settings).is_ok() && knows_the_passes(engine, text, settings)? =>
+            {
+                return Ok(Verdict::Undecided(Reason::Refused.at(words)));
+            }
             (reply, _) => {
-                let (checked, as_read, _) = self.examine(engine, bytes, settings, reply)?;
-                (checked, bundles(&as_read) >= bundles(&as_written))
+                let examined = self.examine(engine, bytes, settings, reply)?;
+                if examined.functions.is_empty() && !as_written.is_empty() {
+                    return Ok(Reason::NotInOutput.into());
+                }
+                (examined.functions, bundles(&examined.definitions) >= bundles(&as_written))
             }
         };
         add_broken_output(engine, bytes, settings, &mut checked)?;
@@ -114,31 +169,14 @@ impl ModuleJudge {
         Ok(verdict)
     }
 
-    /// Each function of a module that fails, as a case of its own: the gravest failure first, and then the smallest.
-    pub fn failing_cases(&self, engine: &mut dyn Engine, bytes: &[u8], settings: &Settings) -> Result<Vec<IrCase>> {
-        let reply = engine.run(bytes, settings, Care::Echo)?;
-        let (checked, Module { symbols, definitions, .. }, platform) = self.examine(engine, bytes, settings, reply)?;
-        let config = Arc::new(Config { platform, symbols });
-        let failing = checked.into_iter().zip(definitions).filter(|(it, _)| it.judged.verdict.failure().is_some());
-        let functions = failing
-            .sorted_by_key(|(it, _)| (gravity(&it.judged.verdict), it.instructions))
-            .flat_map(|(_, it)| it.function);
-        let case = |mut function: ir::Function| {
-            function.rename();
-            function.traits -= ir::Traits::INTERNAL;
-            IrCase { config: config.clone(), passes: settings.passes.clone(), function }
-        };
-        Ok(functions.map(case).collect())
-    }
-
-    /// Goes on from the reply to a run with [`Care::Echo`]. Also gives the module as LLVM reads it.
+    /// Goes on from the reply to a run with [`Care::Echo`].
     fn examine(
         &self,
         engine: &mut dyn Engine,
         bytes: &[u8],
         settings: &Settings,
         mut reply: Reply,
-    ) -> Result<(Vec<Checked>, Module, Platform)> {
+    ) -> Result<Examined> {
         let text = match &mut reply {
             Reply::Rewritten { echo, .. } => echo.take().unwrap_or_default(),
             Reply::Refused(words) => return Err(Refused(std::mem::take(words)).into()),
@@ -146,6 +184,10 @@ impl ModuleJudge {
         };
         let module = ir::parse(&text)
             .map_err(|error| anyhow!("cannot read the module as LLVM prints it: {}", error.located(&text)))?;
+        let errors = module.definitions.iter().filter_map(|it| Some((&it.name, it.function.as_ref().err()?)));
+        if let Some((name, error)) = errors.into_iter().find(|(_, error)| error.is_too_deep()) {
+            bail!("in @{name}: {error}");
+        }
         // Validity can be judged on any target, and a function that is left alone is right.
         let mut targets = self.targets.clone();
         module
@@ -161,12 +203,20 @@ impl ModuleJudge {
         let mut checked = module.definitions.iter().map(unjudged).collect_vec();
         let names = module.definitions.iter().map(|definition| &*definition.name).collect_vec();
         let hollowed = |members: &[usize]| module.hollow(&text, |index| members.binary_search(&index).is_ok());
+        let wanted_use = str::from_utf8(bytes).ok().and_then(lost_use);
+        let mut standard = self.standard(&settings.passes);
+        standard.lists_uses |= wanted_use.is_some();
         let mut failed_alone = false;
         let answer = &mut |index: usize, answer: Answer| {
             failed_alone |= matches!(answer, Answer::Broken(_) | Answer::Died(_));
-            if let Ok(function) = &module.definitions[index].function {
-                let (before, effort) = (Program { function, symbols: &module.symbols }, effort(&module, function));
-                checked[index].judged = judge_answer(&platform, before, answer, self.rewriter(settings), effort);
+            match (&module.definitions[index].function, answer) {
+                (Ok(function), answer) => {
+                    let (before, effort) = (Program { function, symbols: &module.symbols }, effort(&module, function));
+                    checked[index].judged = judge_answer(&platform, before, answer, standard, effort);
+                }
+                // These need no reading of the function.
+                (Err(_), answer @ (Answer::Broken(_) | Answer::Died(_))) => checked[index].judged = failure_of(answer),
+                (Err(_), _) => {}
             }
         };
         let members = (0..names.len()).collect_vec();
@@ -186,8 +236,22 @@ impl ModuleJudge {
                 judged: failure_of(answer),
             });
         }
-        Ok((checked, module, platform))
+        if let Some(judged) = checked.first_mut().map(|first| &mut first.judged)
+            && let Some(GenericUse::Left(failure)) = wanted_use.and_then(|index| judged.generic_uses.get(index))
+            && judged.verdict.rules_out(Kind::LostInference)
+        {
+            judged.verdict = Verdict::Fail(failure.clone());
+        }
+        let (Module { symbols, definitions, .. }, triple) = (module, platform.triple.clone());
+        let config = Arc::new(Config { platform, symbols });
+        Ok(Examined { functions: checked, triple, config, passes: settings.passes.clone(), definitions })
     }
+}
+
+/// Whether the pipeline runs on a module that has only the head of `text`.
+fn knows_the_passes(engine: &mut dyn Engine, text: &str, settings: &Settings) -> Result<bool> {
+    let head = &text.as_bytes()[..ir::parse_head(text).end];
+    Ok(!matches!(engine.run(head, settings, Care::Exact)?, Reply::Refused(_)))
 }
 
 /// Shows each invalid result in its failure.
@@ -232,34 +296,42 @@ fn effort(module: &Module, function: &ir::Function) -> Effort {
 }
 
 fn unjudged(definition: &Definition) -> Checked {
-    let (instructions, reason) = match &definition.function {
-        Ok(function) => (function.size() as u64, "the function is not in the compiler's output".into()),
-        Err(error) => (0, format_smolstr!("the function cannot be read: {error}")),
+    let (instructions, doubt) = match &definition.function {
+        Ok(function) => (function.size() as u64, Reason::NotInOutput.into()),
+        Err(error) => (0, Reason::UnknownSyntax.at(&error.message)),
     };
-    Checked { name: definition.name.clone(), instructions, judged: Verdict::Undecided(reason).into() }
+    Checked { name: definition.name.clone(), instructions, judged: doubt.into() }
 }
 
 fn failure_of(answer: Answer) -> Judged {
     let verdict = match answer {
-        Answer::Broken(words) => Failure::new(Kind::InvalidIr, "the result passes the verifier", words).into(),
+        Answer::Broken(words) => Verdict::from(Failure::invalid_ir("the result passes the verifier", words)),
         Answer::Died(death) => Failure::from(death).into(),
-        Answer::None(reason) => return Verdict::Undecided(SmolStr::new_static(reason)).into(),
-        Answer::Rewritten { .. } => Verdict::Agree,
+        Answer::None(doubt) => return doubt.into(),
+        Answer::Rewritten { .. } => Verdict::Valid,
     };
-    Judged { verdict, rewritten: true, exercised: false }
+    Judged { rewritten: true, ..verdict.into() }
 }
 
 pub(super) fn judge_answer(
     platform: &Platform,
     before: Program,
     answer: Answer,
-    rewriter: Rewriter,
+    Standard { rewriter, lists_uses }: Standard,
     effort: Effort,
 ) -> Judged {
     let Answer::Rewritten { function, symbols, text, span } = answer else { return failure_of(answer) };
     let mut judged = judge_rewrite(platform, before, Program { function, symbols }, text, rewriter, effort);
     if let (Verdict::Fail(failure), true) = (&mut judged.verdict, effort.witness) {
-        failure.output = Some(text[span].to_owned());
+        failure.output = Some(text[span.clone()].to_owned());
+    }
+    if lists_uses {
+        judged.generic_uses = generic_uses(platform, before.function, function, text);
+        for generic in judged.generic_uses.iter_mut().filter(|_| effort.witness) {
+            if let GenericUse::Left(failure) = generic {
+                failure.output = Some(text[span.clone()].to_owned());
+            }
+        }
     }
     judged
 }
@@ -290,13 +362,13 @@ pub fn compare_modules(
                 text: after_text,
                 span: result.span.clone(),
             },
-            Err((at, rule)) => Answer::Broken(format!("{rule}: {}", rewritten.show(&rewritten[at]))),
+            Err((at, rule)) => Answer::Broken(format!("{rule}\n  {}", rewritten.show(&rewritten[at]))),
         };
         Some(judge_answer(
             &platform,
             Program { function, symbols: &before.symbols },
             answer,
-            rewriter,
+            Standard { rewriter, lists_uses: false },
             effort(before, function),
         ))
     };
@@ -311,12 +383,13 @@ fn gravity(verdict: &Verdict) -> impl Ord + use<> {
     match verdict {
         Verdict::Fail(failure) => (0, failure.contested.is_some(), Some(failure.kind)),
         Verdict::Undecided(_) => (1, false, None),
-        Verdict::Agree => (2, false, None),
+        Verdict::Valid => (2, false, None),
+        Verdict::Right => (3, false, None),
     }
 }
 
 /// The verdict on a module: its gravest failure, or else a reason for doubt, or else agreement.
 pub fn worst(checked: Vec<Checked>) -> Verdict {
     let verdicts = checked.into_iter().map(|function| function.judged.verdict);
-    verdicts.min_by_key(gravity).unwrap_or(Verdict::Undecided("the module defines no function".into()))
+    verdicts.min_by_key(gravity).unwrap_or(Reason::NoFunction.into())
 }

@@ -7,14 +7,14 @@ use anyhow::Result;
 use arbitrary::Unstructured;
 use itertools::Itertools;
 
-pub use self::file::language_of;
+pub use self::file::{Compile, language_of};
 use super::frontend::{self, Frontend};
 use super::{Check, Reproducer, Setup};
 use crate::findings::CheckName;
 use crate::generate::source::Dialect;
 use crate::judge::lowering::{Judge, Question};
 use crate::judge::{Failure, Judged, Verdict};
-use crate::model::construct::Open;
+use crate::model::construct::{Open, rule_on};
 use crate::model::meaning::{lowerable, meaning};
 use crate::source::{Construct, FUNCTION, IrTest, Language, Probe};
 use crate::toolchain::{Patience, Toolchain};
@@ -24,7 +24,10 @@ const BATCH: u64 = 4096;
 pub struct Lower(Frontend);
 
 fn draw(dialect: &Dialect, (): (), input: &mut Unstructured) -> arbitrary::Result<Probe> {
-    dialect.probe(input, |probe, release| lowerable(probe, release).is_ok())
+    dialect.probe(input, |probe, release| match rule_on(probe, release)?.valid {
+        Some(_) => lowerable(probe, release).map(|_| true),
+        None => Ok(false),
+    })
 }
 
 impl Lower {
@@ -61,6 +64,14 @@ impl Check for Lower {
 
     fn batch_size(&self) -> u64 {
         BATCH
+    }
+
+    fn cost_of_a_run(&self) -> u64 {
+        250
+    }
+
+    fn unanswered(&self) -> u64 {
+        self.0.unanswered()
     }
 
     fn case(&self, seed: u64, index: u64) -> Probe {

@@ -22,12 +22,13 @@ impl Builder<'_, '_> {
 
     fn constant_within(&mut self, ty: &Type, depth: u32, named: bool) -> Option<Operand> {
         let unnamed = |features| !named && self.has(features);
-        let nested = depth > 0 && self.has(Swarm::CONSTANT_EXPRESSIONS);
+        let can_be_named = ty.space().is_some_and(|space| self.has_variables(space));
+        let nested = depth > 0 && self.has(Swarm::CONSTANT_EXPRESSIONS) && can_be_named;
         let offers = [
             unnamed(Swarm::NULLS),
             unnamed(Swarm::UNDEFS),
             unnamed(Swarm::INTEGER_CONSTANTS),
-            self.has(Swarm::VARIABLES),
+            self.has(Swarm::VARIABLES) && can_be_named,
             nested,
         ];
         let kind = self.dice.pick_any((0..offers.len()).filter(|kind| offers[*kind]))?;
@@ -54,12 +55,18 @@ impl Builder<'_, '_> {
         })
     }
 
+    fn has_variables(&self, space: u32) -> bool {
+        self.platform.space(space).is_none_or(|facts| facts.variables)
+    }
+
     fn variable_address(&mut self, ty: &Type) -> Operand {
-        let variable = |space| Operand::new(Type::Ptr(space), Value::Global(variable_name(space)));
-        match ty.space() {
-            Some(space) if *ty != self.flat() || self.sometimes(Swarm::GENERIC_SOURCES, 3) => variable(space),
-            _ => Operand::expr(Inst::cast(Cast::AddrSpaceCast, variable(self.writable_space()), ty.clone())),
-        }
+        let space = match ty.space() {
+            Some(space) if *ty != self.flat() || self.sometimes(Swarm::GENERIC_SOURCES, 3) => space,
+            _ => Some(self.writable_space()).filter(|space| self.has_variables(*space)).unwrap_or(self.platform.flat()),
+        };
+        let value = if self.has_variables(space) { Value::Global(variable_name(space)) } else { Value::Bits(0) };
+        let address = Operand::new(Type::Ptr(space), value);
+        if address.ty == *ty { address } else { Operand::expr(Inst::cast(Cast::AddrSpaceCast, address, ty.clone())) }
     }
 
     /// A constant carries no risk, so it is in a read-only space only if the whole case is.
@@ -107,7 +114,16 @@ impl Builder<'_, '_> {
                 }
                 Inst::cast(Cast::IntToPtr, integer, ty.clone())
             }
-            _ => Inst::cast(Cast::AddrSpaceCast, self.inner(&other, depth, named), ty.clone()),
+            _ => {
+                let inner = self.inner(&other, depth, named);
+                // LLVM has no cast of a cast among its constants: its parser merges the two.
+                let is_cast = matches!(&inner.value, Value::Expr(expr) if expr.op == Op::Cast(Cast::AddrSpaceCast));
+                let source = if is_cast { inner.parts()[0].clone() } else { inner };
+                if source.ty == *ty {
+                    return source;
+                }
+                Inst::cast(Cast::AddrSpaceCast, source, ty.clone())
+            }
         };
         Operand::expr(inst)
     }

@@ -100,7 +100,7 @@ impl<'a> Builder<'a, '_> {
             }
             2 => Inst::call_of(mangled("is.constant", &[&ty]), Type::BOOL, vec![pointer]),
             3 if self.since(20) => {
-                let mut inst = Inst::call_of("llvm.fake.use", Type::Void, vec![pointer, self.pointer(self.flat())]);
+                let mut inst = Inst::call_of("llvm.fake.use", Type::Void, vec![pointer]);
                 inst.call_mut().into_iter().for_each(|call| call.fixed_params = Some(0));
                 inst
             }

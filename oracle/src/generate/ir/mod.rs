@@ -12,6 +12,7 @@ mod flow;
 mod intrinsics;
 mod producers;
 
+pub use self::consumers::observer;
 use std::hash::{Hash, Hasher};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -121,6 +122,10 @@ impl IrCase {
 
     pub fn with(&self, function: Function) -> Self {
         Self { config: self.config.clone(), passes: self.passes.clone(), function }
+    }
+
+    pub fn under(&self, passes: impl std::fmt::Display) -> Self {
+        Self { passes: format_smolstr!("{passes}"), ..self.clone() }
     }
 
     /// A module of this function alone.

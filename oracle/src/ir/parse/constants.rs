@@ -70,8 +70,14 @@ impl Parser<'_> {
 
     fn number(&mut self, ty: &Type) -> Parsed<Value> {
         let (start, text) = (self.at, self.next());
-        if self.peek() == "(" && text.ends_with("nan") {
-            self.skip()?;
+        if let Type::Float(float) = ty
+            && text.ends_with("nan")
+            && self.eat("(")
+        {
+            let payload = self.next().strip_prefix("0x").and_then(|digits| u128::from_str_radix(digits, 16).ok());
+            self.expect(")")?;
+            let bits = payload.and_then(|payload| nan(*float, text, payload));
+            return Ok(bits.map_or_else(|| Value::Other(self.since(start).into()), Value::Bits));
         }
         let hex = |prefix: &str| u128::from_str_radix(text.strip_prefix(prefix)?, 16).ok();
         let bits = match ty {
@@ -206,4 +212,22 @@ fn unescape(quoted: &str) -> Vec<u8> {
         rest = &after[more..];
     }
     bytes
+}
+
+/// The bits of `nan(payload)` or `snan(payload)`, where `name` has the sign.
+fn nan(float: Float, name: &str, payload: u128) -> Option<u128> {
+    let (width, fraction) = match float {
+        Float::Half => (16, 10),
+        Float::Bfloat => (16, 7),
+        Float::Float => (32, 23),
+        Float::Double => (64, 52),
+        _ => return None,
+    };
+    let (sign, quiet) = (u128::from(name.starts_with('-')), u128::from(!name.ends_with("snan")));
+    Some(
+        sign << (width - 1)
+            | mask(width - 1) & !mask(fraction)
+            | quiet << (fraction - 1)
+            | payload & mask(fraction - 1),
+    )
 }

@@ -124,7 +124,7 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn too_deep(&self) -> ParseError {
-        self.error_at(self.at, format!("types and constants may be nested at most {MAX_NESTING} deep"))
+        self.error_at(self.at, format!("{} {MAX_NESTING} deep", super::TOO_DEEP))
     }
 
     #[cold]

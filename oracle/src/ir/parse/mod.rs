@@ -26,6 +26,8 @@ pub const MAX_BYTES: usize = 256 << 20;
 /// How deep types and constants may be nested.
 const MAX_NESTING: u32 = 128;
 
+const TOO_DEEP: &str = "types and constants may be nested at most";
+
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct ParseError {
@@ -35,6 +37,11 @@ pub struct ParseError {
 }
 
 impl ParseError {
+    /// Whether the text is past a limit, so that it has to be refused as a whole.
+    pub fn is_too_deep(&self) -> bool {
+        self.message.starts_with(TOO_DEEP)
+    }
+
     /// The error as `line:column: message`, given the text that was parsed.
     pub fn located(&self, text: &str) -> String {
         let before = &text[..self.offset];
@@ -73,6 +80,35 @@ pub fn parse_lazily(text: &str) -> Parsed<(Module, impl Iterator<Item = Definiti
     let (module, skipped) = parser.outline()?;
     // Only a signature can fail, and each was read once already.
     Ok((module, skipped.into_iter().filter_map(move |tokens| parser.definition(tokens).ok())))
+}
+
+/// The lines that a module starts with.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Head<'a> {
+    pub triple: &'a str,
+    pub datalayout: Option<&'a str>,
+    /// The offset after the last of them.
+    pub end: usize,
+}
+
+/// Reads no further than the head, so it costs nothing on a large module.
+pub fn parse_head(text: &str) -> Head<'_> {
+    let (mut head, mut lexer) = (Head::default(), <Kind as logos::Logos>::lexer(text));
+    let mut next = || lexer.next().map_or(("", 0), |_| (lexer.slice(), lexer.span().end));
+    loop {
+        let key = match next().0 {
+            "target" => next().0,
+            key @ "source_filename" => key,
+            _ => return head,
+        };
+        let (("=", _), (value, end)) = (next(), next()) else { return head };
+        match key {
+            "triple" => head.triple = value.trim_matches('"'),
+            "datalayout" => head.datalayout = Some(value.trim_matches('"')).filter(|layout| !layout.is_empty()),
+            _ => {}
+        }
+        head.end = end;
+    }
 }
 
 /// Reads one instruction that uses no locals.

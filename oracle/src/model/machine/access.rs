@@ -5,10 +5,11 @@ use smallvec::{SmallVec, smallvec};
 use super::inputs::Wish;
 use super::memory::Byte;
 use super::observe::BulkCall;
-use super::provenance::ObjectId;
+use super::provenance::{ObjectId, Provenance};
 use super::value::{Lane, Lanes, State, lane_count};
 use super::{Flow, Machine, Stop, arithmetic};
 use crate::ir::{Access, Binary, Flags, Inst, Intrinsic, Op, Operand, Predicate, Traits, Type, Value, mask};
+use crate::model::Reason;
 use crate::model::target::Assumed;
 
 type Bytes = SmallVec<[Byte; 16]>;
@@ -52,8 +53,8 @@ impl<'a> Machine<'a, '_> {
         let inside = |place| !wraps && map.contains(place, address) && map.contains(place, last as u64);
         let home = self.home(pointer, place, address);
         let problem = match (pointer.provenance.object(), self.object(pointer)) {
-            (ObjectId::Null, _) if null_is_valid => return Err(Stop::Unknown("null is accessed where it is valid")),
-            (ObjectId::Mixed, _) => return Err(Stop::Unknown("an address is based on more than one pointer")),
+            (ObjectId::Null, _) if null_is_valid => return Err(Stop::Unknown(Reason::NullIsValid)),
+            (ObjectId::Mixed, _) => return Err(Stop::Unknown(Reason::MixedProvenance)),
             (ObjectId::Null, _) => "an access through null",
             _ if !inside(home)
                 || (place.id != home.id && !inside(place))
@@ -64,7 +65,7 @@ impl<'a> Machine<'a, '_> {
             (_, Some(object)) if !object.holds(address, len) => "an access outside the pointer's object",
             (_, Some(object)) if !object.live => "an access outside an object's lifetime",
             (_, Some(object)) if self.world.cautious && object.variable.is_some_and(|variable| variable.internal) => {
-                return Err(Stop::Unknown("an internal variable, which a pipeline may change, is accessed"));
+                return Err(Stop::Unknown(Reason::InternalVariable));
             }
             _ if address % align.max(1) != 0 => "a misaligned access",
             _ if purpose == Use::Write && (pointer.provenance.is_read_only() || home.read_only || place.read_only) => {
@@ -97,10 +98,10 @@ impl<'a> Machine<'a, '_> {
     ) -> Flow<()> {
         let layout = &self.world.platform.layout;
         match (ty, ty.member_count()) {
-            (Type::Other(_), _) => Err(Stop::Unknown("memory holds a type that the machine does not know")),
-            (Type::Int(129..), _) => Err(Stop::Unknown("an integer has more than 128 bits")),
+            (Type::Other(_), _) => Err(Stop::Unknown(Reason::UnknownTypeInMemory)),
+            (Type::Int(129..), _) => Err(Stop::Unknown(Reason::WideInteger)),
             (Type::Vector(_, element), _) if !layout.bits(element).is_multiple_of(8) => {
-                Err(Stop::Unknown("memory holds a vector of bits"))
+                Err(Stop::Unknown(Reason::VectorOfBits))
             }
             (_, None) => visit(self, ty, offset),
             (_, Some(count)) => lane_count(ty).and_then(|_| {
@@ -136,8 +137,10 @@ impl<'a> Machine<'a, '_> {
             if state == State::Undef && lanes().any(|lane| lane.is_defined()) {
                 state = State::Unknown;
             }
-            let differing = lanes().find(|lane| lane.provenance != provenance);
-            provenance = differing.map_or(provenance, |other| provenance.merge(other.provenance));
+            // What is left of a pointer that was partly overwritten says nothing of where the whole points.
+            if lanes().any(|lane| lane.provenance != provenance) {
+                provenance = Provenance::MIXED;
+            }
         }
         if state != State::Defined {
             return Lane::in_state(state);
@@ -162,7 +165,7 @@ impl<'a> Machine<'a, '_> {
             for (found, first) in found.iter_mut().zip(&mut first) {
                 (*found, *first) = if found.is_absent() { (*first, *first) } else { (*found, Byte::ABSENT) };
             }
-            self.world.initial.write(at.address, &first, self.run.at);
+            self.world.initial.write(at.address, &first);
         }
         Ok(())
     }
@@ -204,8 +207,12 @@ impl<'a> Machine<'a, '_> {
     /// The space that the target assumes for a flat pointer which is loaded from `at`.
     fn assumed_behind(&self, at: Location) -> Option<u32> {
         let home = at.pointer.provenance.home().map(|home| self.world.map[home].number);
+        // A pipeline may merge casts, and so see a read-only space that the pointer only passed through.
+        let spaces =
+            self.world.platform.target.spaces.iter().filter(|space| space.read_only).map(|space| Some(space.number));
         [Some(at.space), home]
             .into_iter()
+            .chain(spaces.filter(|_| self.world.cautious && at.pointer.provenance.is_read_only()))
             .find_map(|space| Some(self.world.platform.assumption(Assumed::LoadedFrom(space?))?.0))
     }
 
@@ -258,7 +265,7 @@ impl<'a> Machine<'a, '_> {
             machine.run.contested = machine.run.contested.or(lane.contested);
             let mut bytes = machine.absent_bytes(scalar);
             machine.encode(lane, &mut bytes);
-            machine.run.written.write(at.address.wrapping_add(offset), &bytes, machine.run.at);
+            machine.run.written.write(at.address.wrapping_add(offset), &bytes);
             Ok(())
         })
     }
@@ -269,7 +276,7 @@ impl<'a> Machine<'a, '_> {
         let addresses = || at.iter().map(|at| at.lane());
         match (inst.is_volatile(), self.world.cautious) {
             (true, true) if addresses().any(|lane| !self.world.exposed(lane).is_defined()) => {
-                return Err(Stop::Unknown("an `alloca`, which a pipeline may split, has a volatile access"));
+                return Err(Stop::Unknown(Reason::VolatileAlloca));
             }
             // Another pipeline may merge atomics, or weaken those that no other thread can see.
             (false, cautious) if cautious || !is_atomic => {}
@@ -317,7 +324,7 @@ impl<'a> Machine<'a, '_> {
                 old.push(equal);
                 smallvec![if self.used(equal, "a `cmpxchg` of poison or undef")? == 1 { replacement } else { found }]
             }
-            _ => return Err(Stop::Unknown("a `cmpxchg` is not of a scalar")),
+            _ => return Err(Stop::Unknown(Reason::VectorCmpxchg)),
         };
         self.write(at, ty, &new)?;
         Ok(old)
@@ -348,7 +355,7 @@ impl<'a> Machine<'a, '_> {
         let len = match self.used(first(2), "a length is poison or undef")? {
             0 => return Ok(()),
             len @ ..=MAX_BULK => len as u64,
-            _ => return Err(Stop::Unknown("more than 64 KiB are copied or set")),
+            _ => return Err(Stop::Unknown(Reason::LargeCopy)),
         };
         self.spend(len / 4)?;
         let locate = |machine: &mut Self, index: usize, purpose| {
@@ -370,7 +377,7 @@ impl<'a> Machine<'a, '_> {
                 self.read_bytes(from.offset(offset), &Type::Int(8 * word.len() as u32), word)?;
             }
         }
-        self.run.written.write(to.address, &bytes, self.run.at);
+        self.run.written.write(to.address, &bytes);
         let inline = matches!(intrinsic, Intrinsic::MemCpy { inline: true } | Intrinsic::MemSet { inline: true });
         self.run.bulk_calls.push(BulkCall { range: (to.address, len), inline, at: self.run.at });
         Ok(())
@@ -389,7 +396,7 @@ impl<'a> Machine<'a, '_> {
         let mut values = args[data].clone();
         for (lane, enabled) in args[mask].iter().enumerate() {
             if !enabled.is_defined() {
-                return Err(Stop::Unknown("a mask is poison or undef"));
+                return Err(Stop::Unknown(Reason::UndefinedMask));
             } else if self.used(*enabled, "")? == 0 {
                 continue;
             }

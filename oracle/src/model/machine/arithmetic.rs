@@ -1,13 +1,14 @@
 //! Integer operations on one lane, with the poison and undefined behaviour that LangRef gives each.
 
-use super::provenance::Provenance;
-use super::value::{Lane, State};
+use super::provenance::{ObjectId, Provenance};
+use super::value::{Contested, Lane, State};
 use super::{Flow, Stop};
 use crate::ir::{Binary, Cast, Flags, Predicate, mask, sign_extend};
+use crate::model::Reason;
 
 pub fn binary(op: Binary, flags: Flags, width: u32, a: Lane, b: Lane) -> Flow<Lane> {
     if width > 128 {
-        return Err(Stop::Unknown("an integer has more than 128 bits"));
+        return Err(Stop::Unknown(Reason::WideInteger));
     }
     let (x, y) = (a.bits, b.bits);
     let (sx, sy) = (sign_extend(x, width), sign_extend(y, width));
@@ -15,9 +16,9 @@ pub fn binary(op: Binary, flags: Flags, width: u32, a: Lane, b: Lane) -> Flow<La
     if is_signed_division || matches!(op, Binary::UDiv | Binary::URem) {
         let may_overflow = is_signed_division && sy == -1 && (!a.is_defined() || x == 1 << (width - 1));
         match b.state {
-            State::Unknown => return Err(Stop::Unknown("a divisor is not known")),
+            State::Unknown => return Err(Stop::Unknown(Reason::UnknownDivisor)),
             State::Defined if may_overflow && a.state == State::Unknown => {
-                return Err(Stop::Unknown("a dividend is not known"));
+                return Err(Stop::Unknown(Reason::UnknownDividend));
             }
             State::Defined if y != 0 && !may_overflow => {}
             _ => return Err(Stop::Undefined("a division by zero, or one that overflows")),
@@ -76,6 +77,10 @@ pub fn icmp(predicate: Predicate, flags: Flags, width: u32, a: Lane, b: Lane) ->
     Lane::undefined_result(a, b).unwrap_or_else(|| {
         let signs_differ = (sign_extend(a.bits, width) < 0) != (sign_extend(b.bits, width) < 0);
         let result = Lane::of(holds(predicate, width, a.bits, b.bits)).contest(a.contested).contest(b.contested);
+        // InstCombine compares two pointers in place of their integers.
+        let is_null = |lane: Lane| lane.bits == 0 && lane.provenance.object() == ObjectId::Null;
+        let result =
+            result.contest((!predicate.is_equality() && (is_null(a) || is_null(b))).then_some(Contested::NullOrdering));
         result.poison_if(flags.contains(Flags::SAMESIGN) && signs_differ)
     })
 }

@@ -7,6 +7,7 @@ use smol_str::SmolStr;
 use super::value::{Lane, Lanes};
 use super::{Flow, Machine, Stop, World};
 use crate::ir::{Call, Inst, Traits, Type, without_pointer_mangling};
+use crate::model::Reason;
 use crate::model::target::TargetIntrinsic;
 
 pub struct CalleeFacts<'a> {
@@ -18,7 +19,7 @@ pub struct CalleeFacts<'a> {
     /// Its result is a function of its arguments, and it has no effect.
     pub is_pure: bool,
     /// Why another pipeline need not leave the call as it is.
-    pub pipeline_may: Option<&'static str>,
+    pub pipeline_may: Option<Reason>,
     /// Whether it works in the spaces that it is used in.
     pub support: Flow<()>,
 }
@@ -53,9 +54,9 @@ impl<'a> World<'a> {
         let is_familiar =
             is_intrinsic || name.starts_with('_') || name == "printf" || platform.target.spaces.is_empty();
         let pipeline_may = if traits.contains(Traits::DEFINED) {
-            Some("it calls a function that a pipeline may inline")
+            Some(Reason::CalleeMayBeInlined)
         } else {
-            (is_familiar && !writes_nothing).then_some("it calls a function that a pipeline may replace")
+            (is_familiar && !writes_nothing).then_some(Reason::CalleeMayBeReplaced)
         };
         let is_mangled = is_intrinsic && call.intrinsic.is_none() && inst.args.iter().any(|it| it.ty.space().is_some());
         CalleeFacts {

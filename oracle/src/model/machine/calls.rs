@@ -13,6 +13,7 @@ use super::provenance::ObjectId;
 use super::value::{Lane, Lanes, State, lane_count, scalar_types};
 use super::{Flow, Machine, Stop, arithmetic};
 use crate::ir::{Attrs, Call, Callee, Flags, Inst, Intrinsic, Marks, Predicate, Type};
+use crate::model::Reason;
 
 /// How much of an `alloca` a callee is taken to read and write.
 const REACH: u64 = 64;
@@ -21,7 +22,7 @@ impl<'a> Machine<'a, '_> {
     /// Applies the attributes of an argument or a result.
     pub(super) fn promise(&mut self, attrs: &Attrs, ty: &Type, lanes: &mut [Lane]) -> Flow<()> {
         if self.world.cautious && attrs.marks.intersects(Marks::UNCHECKED_PROMISE | Marks::NOALIAS) {
-            return Err(Stop::Unknown("an attribute promises what the machine does not check"));
+            return Err(Stop::Unknown(Reason::UncheckedAttribute));
         }
         for lane in lanes {
             if ty.space().is_some() && lane.is_defined() {
@@ -31,7 +32,7 @@ impl<'a> Machine<'a, '_> {
             let must_be_defined = attrs.marks.contains(Marks::NOUNDEF) || attrs.dereferenceable > 0;
             self.run.contested = self.run.contested.or(lane.contested.filter(|_| must_be_defined));
             if must_be_defined && lane.state == State::Unknown {
-                return Err(Stop::Unknown("an attribute promises a value that the machine does not know"));
+                return Err(Stop::Unknown(Reason::UnknownPromisedValue));
             } else if must_be_defined && !lane.is_defined() {
                 return Err(Stop::Undefined("poison or undef where an attribute forbids it"));
             } else if attrs.dereferenceable > 0 && lane.provenance.object() == ObjectId::Null {
@@ -93,7 +94,7 @@ impl<'a> Machine<'a, '_> {
     /// An operand bundle gives its call effects that the machine does not know, so it has to survive.
     fn announce_bundles(&mut self, inst: &'a Inst, call: &Call, args: &[Lanes]) -> Flow<()> {
         if call.intrinsic == Some(Intrinsic::Assume) || self.world.cautious {
-            return if self.world.cautious { Err(Stop::Unknown("an intrinsic has an operand bundle")) } else { Ok(()) };
+            return if self.world.cautious { Err(Stop::Unknown(Reason::BundleOnIntrinsic)) } else { Ok(()) };
         }
         let bundled = inst.args.iter().zip(args).skip(call.arg_attrs.len());
         let world = &*self.world;
@@ -149,7 +150,7 @@ impl<'a> Machine<'a, '_> {
             Intrinsic::Lifetime { start } => {
                 self.lifetime(start, args[args.len() - 1].first().copied().unwrap_or(Lane::UNKNOWN))?
             }
-            Intrinsic::Trap => return Err(Stop::Unknown("the function traps")),
+            Intrinsic::Trap => return Err(Stop::Unknown(Reason::Trap)),
             Intrinsic::Hint => {}
         }
         Ok(smallvec![Lane::UNKNOWN; lane_count(&inst.ty)?])
@@ -157,14 +158,14 @@ impl<'a> Machine<'a, '_> {
 
     fn lifetime(&mut self, start: bool, pointer: Lane) -> Flow<()> {
         let ObjectId::Alloca(index) = pointer.provenance.object() else {
-            return Err(Stop::Unknown("a lifetime marker is not on an `alloca`"));
+            return Err(Stop::Unknown(Reason::LifetimeOfOtherObject));
         };
         let Some(object) = self.run.allocas.get_mut(usize::from(index)) else { return Ok(()) };
         let was_dead = !std::mem::replace(&mut object.live, start);
         let (address, size) = (object.address, object.size);
         if start && was_dead {
             self.spend(size / 16)?;
-            self.run.written.write(address, &vec![Byte::in_state(State::Undef); size as usize], self.run.at);
+            self.run.written.write(address, &vec![Byte::in_state(State::Undef); size as usize]);
         }
         Ok(())
     }
@@ -222,7 +223,7 @@ impl<'a> Machine<'a, '_> {
                     .object(pointer)
                     .is_some_and(|object| object.variable.is_some() || !pointer.provenance.is_read_only());
             if self.world.cautious && pointer.provenance.object() != ObjectId::Outside {
-                return Err(Stop::Unknown("it calls a function that a pipeline may identify"));
+                return Err(Stop::Unknown(Reason::CalleeMayBeIdentified));
             }
         }
         match facts.pipeline_may {
@@ -241,7 +242,7 @@ impl<'a> Machine<'a, '_> {
         let object = *self.object(pointer)?;
         if self.world.cautious {
             let unknown = Byte::in_state(State::Unknown);
-            self.run.written.write(object.address, &vec![unknown; object.size.min(1 << 12) as usize], self.run.at);
+            self.run.written.write(object.address, &vec![unknown; object.size.min(1 << 12) as usize]);
             return None;
         }
         let mut found = vec![Byte::ABSENT; object.size.min(REACH) as usize];
@@ -253,7 +254,7 @@ impl<'a> Machine<'a, '_> {
         let stays = |byte: &Byte| is_set(byte) || is_copy && byte.is_absent();
         let filled: Vec<Byte> =
             found.iter().zip(filler).map(|(byte, filler)| if stays(byte) { *byte } else { filler }).collect();
-        self.run.written.write(object.address, &filled, self.run.at);
+        self.run.written.write(object.address, &filled);
         let seen = |byte: &Byte| Lane {
             state: if is_set(byte) { byte.lane().state } else { State::Undef },
             ..Lane::of(byte.value())

@@ -8,6 +8,7 @@ use super::{Flow, Machine, Program, Run, Stop, arithmetic};
 use crate::ir::{
     BlockId, CallForm, Cast, Flags, Inst, Local, Marks, Op, Operand, Origin, Position, Traits, Type, Value,
 };
+use crate::model::Reason;
 
 /// Block addresses are numbered from here.
 const CODE: u128 = 0x7000_0000;
@@ -62,7 +63,6 @@ impl<'a> Run<'a> {
         self.bulk_calls.clear();
         self.returned.clear();
         self.visited.fill(false);
-        self.trace.iter_mut().for_each(Vec::clear);
         (self.at, self.fuel, self.unknown_calls, self.contested) = (Position::default(), fuel, 0, None);
     }
 }
@@ -77,11 +77,11 @@ impl<'a> Machine<'a, '_> {
             self.run.visited[block as usize] = true;
             let insts = &function.blocks[block as usize].insts;
             self.spend(insts.len() as u64)?;
-            let phis = self.enter(insts, from)?;
+            let phis = self.enter(block, from)?;
             for (index, inst) in (0..).zip(insts).skip(phis) {
                 self.run.at = Position { block, index };
                 if self.world.cautious && inst.flags.contains(Flags::UNCHECKED_PROMISE) {
-                    return Err(Stop::Unknown("metadata or a flag promises what the machine does not check"));
+                    return Err(Stop::Unknown(Reason::UncheckedMetadata));
                 }
                 match inst.result {
                     // Most instructions are of this kind, and their one lane goes straight to its register.
@@ -110,7 +110,8 @@ impl<'a> Machine<'a, '_> {
     fn step(&mut self, inst: &'a Inst) -> Flow<()> {
         let result = self.evaluate(inst);
         if self.run.trace.is_some() {
-            self.trace(inst, result.as_deref().unwrap_or_default());
+            self.trace(inst, &inst.args, result.as_deref().unwrap_or_default());
+            self.run.trace.iter_mut().for_each(|trace| trace.define_last(1));
         }
         match inst.result {
             Some(local) => result.map(|lanes| self.run.registers[local as usize] = lanes),
@@ -126,7 +127,7 @@ impl<'a> Machine<'a, '_> {
     fn bind_arguments(&mut self) -> Flow<()> {
         let (function, layout) = (self.run.program.function, &self.world.platform.layout);
         if self.world.cautious && function.traits.contains(Traits::INTERNAL) {
-            return Err(Stop::Unknown("a pipeline may fit an internal function to its callers"));
+            return Err(Stop::Unknown(Reason::InternalFunction));
         }
         for (index, param) in function.params.iter().enumerate() {
             let attrs = &param.attrs;
@@ -158,23 +159,29 @@ impl<'a> Machine<'a, '_> {
     }
 
     /// Sets a block's phis, all at once, and counts them.
-    fn enter(&mut self, insts: &'a [Inst], from: BlockId) -> Flow<usize> {
+    fn enter(&mut self, block: BlockId, from: BlockId) -> Flow<usize> {
+        let insts = &self.run.program.function.blocks[block as usize].insts;
         let mut count = 0;
         self.run.staged.clear();
         for phi in insts.iter().take_while(|inst| matches!(inst.op, Op::Phi)) {
             let entry =
-                phi.labels.iter().position(|label| *label == from).ok_or(Stop::Unknown("a phi lacks an entry"))?;
+                phi.labels.iter().position(|label| *label == from).ok_or(Stop::Unknown(Reason::PhiLacksEntry))?;
             let value = self.value(&phi.args[entry])?;
+            if self.run.trace.is_some() {
+                self.run.at = Position { block, index: count as u32 };
+                self.trace(phi, &phi.args[entry..=entry], &value);
+            }
             self.run.staged.extend(phi.result.map(|local| (local, value)));
             count += 1;
         }
         self.run.staged.drain(..).for_each(|(local, value)| self.run.registers[local as usize] = value);
+        self.run.trace.iter_mut().for_each(|trace| trace.define_last(count));
         Ok(count)
     }
 
     fn leave(&mut self) -> Flow<()> {
         if self.world.cautious && self.run.program.function[self.run.at].op != Op::Ret {
-            return Err(Stop::Unknown("it unwinds, which a pipeline may leave to a plain call"));
+            return Err(Stop::Unknown(Reason::Unwinds));
         }
         let Run { frozen, written, .. } = &self.run;
         let is_written = |&(address, len): &(u64, u64)| (0..len).any(|offset| written.get(address + offset).is_some());
@@ -186,9 +193,7 @@ impl<'a> Machine<'a, '_> {
         self.run.contested = self.run.contested.or(lane.contested);
         match lane.state {
             State::Defined => Ok(lane.bits),
-            State::Unknown => {
-                Err(Stop::Unknown("a branch or an address depends on a value that the machine does not know"))
-            }
+            State::Unknown => Err(Stop::Unknown(Reason::UnknownCondition)),
             _ => Err(Stop::Undefined(undefined)),
         }
     }
@@ -362,7 +367,7 @@ impl<'a> Machine<'a, '_> {
             Op::ExtractElement | Op::InsertElement | Op::ShuffleVector | Op::ExtractValue(_) | Op::InsertValue(_) => {
                 self.rearrange(inst)
             }
-            Op::VaArg => Err(Stop::Unknown("it has a `va_arg`")),
+            Op::VaArg => Err(Stop::Unknown(Reason::VaArg)),
             Op::LandingPad => {
                 let mut rng = self.world.inputs.rng((self.run.unknown_calls, "exception"));
                 self.world.inputs.value(&inst.ty, &mut rng, Wish::default())
@@ -386,7 +391,7 @@ impl<'a> Machine<'a, '_> {
     /// The operations that move lanes about.
     fn rearrange(&mut self, inst: &'a Inst) -> Flow<Lanes> {
         if matches!(inst.args[0].ty, Type::Other(_)) {
-            return Err(Stop::Unknown("it has a scalable vector"));
+            return Err(Stop::Unknown(Reason::ScalableVector));
         }
         let mut lanes = self.value(&inst.args[0])?;
         self.spend(lanes.len() as u64 / 8)?;
@@ -399,7 +404,7 @@ impl<'a> Machine<'a, '_> {
             State::Poison => Lane::POISON,
             _ => Lane::UNKNOWN,
         };
-        let malformed = Stop::Unknown("an aggregate has no such member");
+        let malformed = Stop::Unknown(Reason::NoSuchMember);
         match &inst.op {
             Op::ExtractElement => Ok(smallvec![pick(&lanes, self.lane(&inst.args[1], 0)?)]),
             Op::InsertElement => {

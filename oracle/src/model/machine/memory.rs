@@ -5,7 +5,7 @@ use strum::VariantArray;
 
 use super::provenance::Provenance;
 use super::value::{Lane, State};
-use crate::ir::{Position, Variable};
+use crate::ir::Variable;
 
 const CHUNK: u64 = 8;
 
@@ -14,11 +14,7 @@ const CHUNK: u64 = 8;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Byte(u64);
 
-#[derive(Clone, Copy)]
-struct Chunk {
-    bytes: [Byte; CHUNK as usize],
-    last_writer: Position,
-}
+type Chunk = [Byte; CHUNK as usize];
 
 #[derive(Default)]
 pub struct Memory(FxHashMap<u64, Chunk>);
@@ -93,14 +89,10 @@ impl Memory {
     }
 
     /// Writes those of `bytes` that are not absent.
-    pub fn write(&mut self, address: u64, bytes: &[Byte], writer: Position) {
+    pub fn write(&mut self, address: u64, bytes: &[Byte]) {
         for (key, start, piece) in pieces(address, bytes.len()) {
-            let chunk = self
-                .0
-                .entry(key)
-                .or_insert_with(|| Chunk { bytes: [Byte::ABSENT; CHUNK as usize], last_writer: writer });
-            chunk.last_writer = writer;
-            chunk.bytes[start..].iter_mut().zip(&bytes[piece]).for_each(|(slot, byte)| *slot = byte.or(*slot));
+            let chunk = self.0.entry(key).or_insert([Byte::ABSENT; CHUNK as usize]);
+            chunk[start..].iter_mut().zip(&bytes[piece]).for_each(|(slot, byte)| *slot = byte.or(*slot));
         }
     }
 
@@ -108,24 +100,19 @@ impl Memory {
     pub fn fill(&self, address: u64, bytes: &mut [Byte]) -> bool {
         for (key, start, piece) in pieces(address, bytes.len()) {
             if let Some(chunk) = self.0.get(&key) {
-                bytes[piece].iter_mut().zip(&chunk.bytes[start..]).for_each(|(slot, byte)| *slot = slot.or(*byte));
+                bytes[piece].iter_mut().zip(&chunk[start..]).for_each(|(slot, byte)| *slot = slot.or(*byte));
             }
         }
         bytes.iter().any(|byte| byte.is_absent())
     }
 
     pub fn get(&self, address: u64) -> Option<Byte> {
-        Some(self.0.get(&(address / CHUNK))?.bytes[(address % CHUNK) as usize]).filter(|byte| !byte.is_absent())
-    }
-
-    /// The instruction that last wrote at or next to `address`.
-    pub fn last_writer(&self, address: u64) -> Option<Position> {
-        self.0.get(&(address / CHUNK)).map(|chunk| chunk.last_writer)
+        Some(self.0.get(&(address / CHUNK))?[(address % CHUNK) as usize]).filter(|byte| !byte.is_absent())
     }
 
     /// The addresses of the chunks that the two memories do not have alike, in no particular order.
     pub fn unlike<'m>(&'m self, other: &'m Self) -> impl Iterator<Item = u64> + 'm {
-        let differs = |(key, chunk): &(&u64, &Chunk)| other.0.get(key).is_none_or(|theirs| theirs.bytes != chunk.bytes);
+        let differs = |(key, chunk): &(&u64, &Chunk)| other.0.get(key).is_none_or(|theirs| theirs != *chunk);
         let ours = self.0.iter().filter(differs).map(|(key, _)| key);
         let keys = ours.chain(other.0.keys().filter(|key| !self.0.contains_key(key)));
         keys.flat_map(|key| key * CHUNK..=key * CHUNK + (CHUNK - 1))

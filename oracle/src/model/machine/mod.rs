@@ -11,13 +11,16 @@ mod access;
 mod arithmetic;
 mod callee;
 mod calls;
+mod change;
 mod control;
 mod inputs;
 mod memory;
 mod observe;
+mod origin;
 mod pointers;
 mod provenance;
 mod search;
+mod trace;
 mod value;
 mod witness;
 
@@ -26,15 +29,19 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+pub use change::role;
+pub use origin::{FALSE_ATTRIBUTE, MISPLACED, Origin};
 pub use search::{Comparison, Effort, Outcome, compare};
 pub use value::Contested;
-pub use witness::{Proof, Witness};
+pub use witness::Witness;
 
 use self::callee::CalleeFacts;
 use self::inputs::Inputs;
 use self::memory::{Memory, Object};
-use self::observe::{BulkCall, Event, Step};
+use self::observe::{BulkCall, Event};
+use self::trace::Trace;
 use self::value::{Lane, Lanes};
+use super::Reason;
 use super::platform::{AddressMap, Platform};
 use crate::ir::{Function, Local, Position, Symbols};
 
@@ -59,7 +66,7 @@ pub enum Rewrite {
 enum Stop {
     Undefined(&'static str),
     /// The machine cannot tell what happens.
-    Unknown(&'static str),
+    Unknown(Reason),
     OutOfFuel,
 }
 
@@ -111,8 +118,8 @@ struct Run<'a> {
     /// The first contested operation that decided a branch, an address or a stored value.
     contested: Option<Contested>,
     visited: Vec<bool>,
-    /// Every operation but those that only compute pointers, if a witness is being written.
-    trace: Option<Vec<Step>>,
+    /// Kept only while a difference is traced to its origin.
+    trace: Option<Trace<'a>>,
 }
 
 struct Machine<'a, 'm> {

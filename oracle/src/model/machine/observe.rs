@@ -8,13 +8,16 @@ use std::ops::Range;
 use itertools::{EitherOrBoth, Itertools};
 
 use super::provenance::ObjectId;
-use super::value::{Contested, Lane, Lanes, State};
-use super::{Flow, Machine, Run, Stop, World};
-use crate::ir::{Call, Flags, Inst, Op, Position, Type, parts_but_pointers};
+use super::value::{Contested, Lane, State};
+use super::{Flow, Run, Stop, World};
+use crate::ir::{Flags, Inst, Intrinsic, Op, Position, Type, parts_but_pointers};
+use crate::model::Reason;
 
 pub struct Event<'a> {
     pub at: Position,
     pub inst: &'a Inst,
+    /// The number of its step, if the run is traced.
+    pub step: usize,
     /// Where its values are in [`Run::observed`].
     values: Range<usize>,
     /// The address and the contents of each `alloca` that a callee is given.
@@ -30,12 +33,6 @@ pub struct BulkCall {
     /// It promises to call no library function.
     pub inline: bool,
     pub at: Position,
-}
-
-/// An operation in a trace, with its operands and its result. Pointers that may change their space are flat addresses.
-pub struct Step {
-    pub at: Position,
-    pub values: Lanes,
 }
 
 /// The first thing that the rewritten function does wrong.
@@ -58,7 +55,8 @@ impl<'a> Run<'a> {
         let start = self.observed.len();
         values.into_iter().for_each(|lane| self.observed.push(world.exposed(lane)));
         let values = start..self.observed.len();
-        self.events.push_mut(Event { at: self.at, inst, values, reachable: Vec::new(), contested: self.contested })
+        let (at, step) = (self.at, self.trace.as_ref().map_or(0, |trace| trace.steps.len()));
+        self.events.push_mut(Event { at, inst, step, values, reachable: Vec::new(), contested: self.contested })
     }
 
     pub fn values_of(&self, event: &Event) -> &[Lane] {
@@ -99,7 +97,7 @@ fn contested_in_wrong_lanes(before: &[Lane], after: &[Lane]) -> Option<Contested
     wrong.map(|(old, _)| old.contested).min().flatten()
 }
 
-const UNKNOWN_RESULT: Stop = Stop::Unknown("the result depends on a value that the machine does not know");
+const UNKNOWN_RESULT: Stop = Stop::Unknown(Reason::UnknownResult);
 
 /// Whether `after` is a right value where the original gave `before`.
 pub fn refines(before: &[Lane], after: &[Lane]) -> Flow<bool> {
@@ -121,6 +119,12 @@ pub fn same_operation(before: &Inst, after: &Inst) -> bool {
         (Op::Call(old), Op::Call(new)) => {
             let [old_types, new_types] = [before, after].map(|inst| inst.arguments().iter().map(|operand| &operand.ty));
             let same_callee = match old.name().starts_with("llvm.") {
+                // If the two ranges overlap, the copy is undefined.
+                true if (old.intrinsic, new.intrinsic)
+                    == (Some(Intrinsic::MemMove), Some(Intrinsic::MemCpy { inline: false })) =>
+                {
+                    true
+                }
                 true => old.name() == new.name() || parts_but_pointers(old.name()).eq(parts_but_pointers(new.name())),
                 false => old.callee == new.callee && old_types.eq(new_types),
             };
@@ -131,26 +135,6 @@ pub fn same_operation(before: &Inst, after: &Inst) -> bool {
         (old, new) => old.keyword() == new.keyword(),
     };
     same_op && guarantees(before) == guarantees(after) && orderings[0] == orderings[1]
-}
-
-impl<'a> Machine<'a, '_> {
-    pub(super) fn trace(&mut self, inst: &'a Inst, result: &[Lane]) {
-        let computes = matches!(inst.op, Op::Cast(_) | Op::Binary(_) | Op::Freeze) || !inst.sources().is_empty();
-        if computes || (inst.op == Op::Br && inst.args.is_empty()) {
-            return;
-        }
-        let may_move = inst.call().map(Call::name).is_none_or(|name| name.starts_with("llvm."));
-        let mut values = Lanes::new();
-        for operand in inst.args.iter().filter(|_| !matches!(inst.op, Op::ICmp(_))) {
-            let lanes = self.value(operand).unwrap_or_default();
-            values.extend(
-                lanes.into_iter().map(|lane| if may_move { self.world.as_address(&operand.ty, lane) } else { lane }),
-            );
-        }
-        values.extend_from_slice(result);
-        let step = Step { at: self.run.at, values };
-        self.run.trace.get_or_insert_default().push(step);
-    }
 }
 
 impl World<'_> {
@@ -224,15 +208,30 @@ impl World<'_> {
     }
 }
 
+/// A call that may go to a library, and writes bytes that only inline calls wrote in the original. A pass may split a
+/// call, so the ranges need not be the same.
 fn lost_inline(before: &Run, after: &Run) -> Option<Difference> {
     if !before.bulk_calls.iter().any(|call| call.inline) {
         return None;
     }
     let mut allowed = before.bulk_calls.iter().filter(|call| !call.inline).map(|call| call.range).counts();
     after.bulk_calls.iter().filter(|call| !call.inline).find_map(|new| {
-        let spare = allowed.entry(new.range).or_default();
-        let excused = std::mem::replace(spare, spare.saturating_sub(1)) > 0;
-        let old = before.bulk_calls.iter().find(|old| !excused && old.inline && old.range == new.range)?;
+        if let Some(spare @ 1..) = allowed.get_mut(&new.range) {
+            *spare -= 1;
+            return None;
+        }
+        let same_range = before.bulk_calls.iter().find(|old| old.inline && old.range == new.range);
+        let old = same_range.or_else(|| split_from(before, after, new))?;
         Some(Difference::NotInline(old.at, new.at))
     })
+}
+
+/// The inline call that `new` is a piece of, if it can have come from nothing else.
+fn split_from<'r>(before: &'r Run, after: &Run, new: &BulkCall) -> Option<&'r BulkCall> {
+    // An `alloca` may have moved, so its addresses say nothing.
+    let (address, len) = new.range;
+    let is_in_frame = after.allocas.iter().any(|object| object.holds(address, len));
+    let holds = |(start, size): (u64, u64)| address.checked_sub(start).is_some_and(|offset| offset + len <= size);
+    let mut wholes = before.bulk_calls.iter().filter(|old| !is_in_frame && holds(old.range));
+    wholes.clone().find(|old| old.inline).filter(|_| wholes.all(|old| old.inline))
 }

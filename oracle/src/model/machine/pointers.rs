@@ -8,6 +8,7 @@ use super::provenance::{ObjectId, Provenance};
 use super::value::{Contested, Lane, State};
 use super::{Flow, Machine, Stop, arithmetic};
 use crate::ir::{Cast, Flags, Inst, Predicate, Type, Value, mask, sign_extend};
+use crate::model::Reason;
 use crate::model::platform::Place;
 
 /// Where variables and allocas start within a window, past the callers' buffers.
@@ -19,7 +20,7 @@ const OBJECT_ALIGN: u64 = 256;
 
 impl<'a> Machine<'a, '_> {
     pub(super) fn place(&self, space: u32) -> Flow<&'a Place> {
-        self.world.map.place(space).ok_or(Stop::Unknown("no target file describes a space that it uses"))
+        self.world.map.place(space).ok_or(Stop::Unknown(Reason::NoSuchSpace))
     }
 
     /// The constant `null`, which is an ordinary address in a space whose real null is another.
@@ -41,6 +42,11 @@ impl<'a> Machine<'a, '_> {
         }
     }
 
+    fn is_at_home(&self, pointer: Lane, place: &'a Place) -> bool {
+        let address = self.world.map.to_flat(place, pointer.bits);
+        self.world.map.contains(self.home(pointer, place, address), address)
+    }
+
     pub(super) fn object(&self, pointer: Lane) -> Option<&Object<'a>> {
         match pointer.provenance.object() {
             ObjectId::Variable(index) => self.world.variable_objects.get(usize::from(index)),
@@ -56,17 +62,12 @@ impl<'a> Machine<'a, '_> {
         let address = free.checked_next_multiple_of(align.max(OBJECT_ALIGN));
         let room = if start == VARIABLES && home.size.is_some() { ALLOCAS } else { 1 << 29 };
         let fits = |end: u64| map.contains(home, end) && end - origin(map, home) < room;
-        address
-            .filter(|address| address.checked_add(size).is_some_and(fits))
-            .ok_or(Stop::Unknown("an object is too large for its window"))
+        address.filter(|address| address.checked_add(size).is_some_and(fits)).ok_or(Stop::Unknown(Reason::LargeObject))
     }
 
     fn pointer_to(&self, space: u32, home: &Place, address: u64, object: ObjectId, read_only: bool) -> Flow<Lane> {
-        let bits = self
-            .world
-            .map
-            .to_specific(self.place(space)?, address)
-            .ok_or(Stop::Unknown("an object is outside its space"))?;
+        let bits =
+            self.world.map.to_specific(self.place(space)?, address).ok_or(Stop::Unknown(Reason::ObjectOutsideSpace))?;
         Ok(Lane { provenance: Provenance::new(object, Some(home.id), read_only), ..Lane::of(bits) })
     }
 
@@ -101,7 +102,7 @@ impl<'a> Machine<'a, '_> {
             .rev()
             .find(|object| object.address.wrapping_sub(origin(map, home)) < home.size.unwrap_or(1 << 29));
         let address = self.allocate(home, VARIABLES, last, size, variable.map_or(0, |variable| variable.align))?;
-        let index = u16::try_from(objects.len()).map_err(|_| Stop::Unknown("a function uses too many variables"))?;
+        let index = u16::try_from(objects.len()).map_err(|_| Stop::Unknown(Reason::TooManyVariables))?;
         let read_only = home.read_only || variable.is_none_or(|variable| variable.constant);
         let pointer = self.pointer_to(space, home, address, ObjectId::Variable(index), read_only)?;
         self.world.variable_objects.push(Object { address, size, live: true, variable });
@@ -123,6 +124,12 @@ impl<'a> Machine<'a, '_> {
             // No target says where the cast takes an offset that is past its window.
             return Ok(Lane::UNKNOWN);
         }
+        let is_fat = |space: u32| !self.world.platform.layout.is_integral(space);
+        let came_from = pointer.provenance.home().map(|home| map[home].number);
+        if map.is_flat(source) && came_from != Some(to) && (is_fat(to) || came_from.is_some_and(is_fat)) {
+            // No target says which flat address a fat pointer has, so all that is known is that it comes back.
+            return Ok(Lane::UNKNOWN);
+        }
         let address = map.to_flat(source, pointer.bits);
         let bits = map.to_specific(destination, address).filter(|_| self.world.platform.can_cast(from, to));
         let specific = if map.is_flat(destination) { source } else { destination };
@@ -131,7 +138,12 @@ impl<'a> Machine<'a, '_> {
             Some(self.home(pointer, specific, address).id),
             pointer.provenance.is_read_only() || source.read_only || destination.read_only,
         );
-        Ok(Lane { bits: bits.unwrap_or(0), provenance, ..pointer }.poison_if(bits.is_none()))
+        // Only null can go through flat from one space to another that has no cast from it.
+        let came_from = came_from.filter(|_| address == 0 && map.is_flat(source));
+        let is_between =
+            came_from.is_some_and(|space| space != from && space != to && !self.world.platform.can_cast(space, to));
+        let cast = Lane { bits: bits.unwrap_or(0), provenance, ..pointer }.poison_if(bits.is_none());
+        Ok(cast.contest(is_between.then_some(Contested::NullBetweenSpaces)))
     }
 
     pub(super) fn pointer_to_integer(&self, cast: Cast, space: u32, width: u32, pointer: Lane) -> Lane {
@@ -140,20 +152,20 @@ impl<'a> Machine<'a, '_> {
         if !layout.is_integral(space) && pointer.state != State::Poison {
             return Lane::UNKNOWN;
         }
-        arithmetic::resize(
-            cast,
-            Flags::empty(),
-            from,
-            width,
-            self.world.exposed(Lane { bits: pointer.bits & mask(from), ..pointer }),
-        )
+        let mut integer = self.world.exposed(Lane { bits: pointer.bits & mask(from), ..pointer });
+        // A bare address gives no right to the pointer's object, but something else may.
+        if cast == Cast::PtrToAddr && integer.is_defined() && integer.provenance.object() != ObjectId::Null {
+            integer.provenance = Provenance::MIXED;
+        }
+        arithmetic::resize(cast, Flags::empty(), from, width, integer)
     }
 
     pub(super) fn integer_to_pointer(&self, width: u32, space: u32, integer: Lane) -> Lane {
         let layout = &self.world.platform.layout;
         let mut pointer =
             arithmetic::resize(Cast::IntToPtr, Flags::empty(), width, layout.pointer_bits(space), integer);
-        match self.world.map.place(space) {
+        let map = self.world.map;
+        match map.place(space) {
             _ if !pointer.is_defined() => {}
             _ if !layout.is_integral(space) => return Lane::UNKNOWN,
             Some(place) if place.is_null(pointer.bits) => {
@@ -161,6 +173,16 @@ impl<'a> Machine<'a, '_> {
                     Provenance::new(ObjectId::Null, pointer.provenance.home(), pointer.provenance.is_read_only())
             }
             _ if pointer.provenance.object() == ObjectId::Null => return pointer.contest(Some(Contested::NullMasking)),
+            // No target says what a pointer into global memory is worth that has the address of another window.
+            Some(place) if place.size.is_none() && !map.is_flat(place) && !map.contains(place, pointer.bits as u64) => {
+                return Lane::UNKNOWN;
+            }
+            // The integer may come from another pointer than its address does, as with `p` for `q + (p - q)`.
+            Some(place)
+                if !self.run.is_original && self.object(pointer).is_none() && !self.is_at_home(pointer, place) =>
+            {
+                pointer.provenance = Provenance::MIXED
+            }
             _ => {}
         }
         pointer
@@ -172,7 +194,12 @@ impl<'a> Machine<'a, '_> {
         Ok(Lane::undefined_result(pointer, bits).or(is_placed.then_some(Lane::UNKNOWN)).unwrap_or_else(|| {
             // Before 18 a mask could be narrower than the index, and was extended with zeros.
             let kept = bits.bits & mask(width) | !mask(self.world.platform.layout.index_bits(space));
-            let masked = Lane { bits: pointer.bits & kept, ..pointer }.contest(bits.contested);
+            let mut masked = Lane { bits: pointer.bits & kept, ..pointer }.contest(bits.contested);
+            // As a cast has it, so that a cast more or less changes nothing.
+            if masked.bits == 0 && place.size.is_none() {
+                masked.provenance =
+                    Provenance::new(ObjectId::Null, masked.provenance.home(), masked.provenance.is_read_only());
+            }
             masked.contest(place.is_null(pointer.bits).then_some(Contested::NullMasking))
         }))
     }
@@ -203,7 +230,7 @@ impl<'a> Machine<'a, '_> {
         for (position, operand) in inst.args[1..].iter().enumerate() {
             let mut index = self.lane(operand, lane)?;
             let mut width = operand.ty.int_bits().unwrap_or(64);
-            let no_member = Stop::Unknown("a GEP steps into a type that the machine does not know");
+            let no_member = Stop::Unknown(Reason::UnknownTypeInGep);
             let scale = match stepped {
                 Type::Other(_) => return Err(no_member),
                 _ if position == 0 => layout.stride(stepped),

@@ -28,6 +28,7 @@ const INDEX_AT: u32 = 16;
 impl Provenance {
     /// That of a plain integer.
     pub const NONE: Self = Self(0);
+    pub const MIXED: Self = Self(2);
 
     #[inline]
     pub fn new(object: ObjectId, home: Option<PlaceId>, read_only: bool) -> Self {
@@ -71,7 +72,7 @@ impl Provenance {
         match (self, other) {
             (one, Self::NONE) | (Self::NONE, one) => one,
             _ if self == other => self,
-            _ => Self::new(ObjectId::Mixed, None, false),
+            _ => Self::MIXED,
         }
     }
 }

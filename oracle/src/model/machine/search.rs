@@ -1,14 +1,15 @@
 //! Tries input after input until one tells the two functions apart or the budget is spent.
 
-use smol_str::{SmolStr, format_smolstr};
-
 use super::inputs::Inputs;
 use super::observe::Difference;
+use super::origin::{Origin, trace_back};
+use super::trace::Trace;
 use super::value::Contested;
-use super::witness::Proof;
+use super::witness::Witness;
 use super::{Flow, Machine, Program, Rewrite, Run, Stop, World};
-use crate::ir::{Cfg, Function, Inst, Op, Operand, Value};
+use crate::ir::{Cfg, Function, Inst, Op, Operand, Position, Value};
 use crate::model::platform::Platform;
+use crate::model::{Doubt, Reason};
 
 /// How hard to look. More effort tries the same inputs first, so it finds whatever less effort finds.
 #[derive(Clone, Copy, Debug)]
@@ -25,10 +26,13 @@ pub struct Effort {
 pub enum Outcome {
     /// No run differed.
     Same,
-    /// With the reason.
-    Undecided(SmolStr),
+    Undecided(Doubt),
     /// Under every choice that the target leaves open.
-    Differs { contested: Option<Contested>, proof: Option<Box<Proof>> },
+    Differs {
+        contested: Option<Contested>,
+        origin: Origin,
+        witness: Option<Box<Witness>>,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -57,9 +61,18 @@ pub(super) struct Search<'a> {
     changed: Vec<bool>,
     exercised: bool,
     /// Why the first run that said nothing did so.
-    obstacle: Option<Stop>,
+    obstacle: Option<Obstacle>,
     /// A difference was seen that could not be trusted, for this reason.
-    doubt: Option<Stop>,
+    doubt: Option<Obstacle>,
+    /// The side that ran last.
+    running: usize,
+}
+
+/// What stopped a run, and the side and the instruction at which it did.
+#[derive(Clone, Copy)]
+struct Obstacle {
+    stop: Stop,
+    at: Option<(usize, Position)>,
 }
 
 /// Whether `after` is a right rewrite of `before`, as far as running them shows.
@@ -67,7 +80,7 @@ pub fn compare(platform: &Platform, before: Program, after: Program, rewrite: Re
     let unexercised = |outcome, rewritten| Comparison { outcome, rewritten, exercised: false };
     let (old, new) = (before.function, after.function);
     if old.returns != new.returns || !old.params.iter().map(|it| &it.ty).eq(new.params.iter().map(|it| &it.ty)) {
-        return unexercised(Outcome::Undecided("the function's signature changed".into()), true);
+        return unexercised(Outcome::Undecided(Reason::SignatureChanged.into()), true);
     }
     let changed = changed_blocks(old, new);
     if !changed.contains(&true) {
@@ -88,7 +101,8 @@ pub fn compare(platform: &Platform, before: Program, after: Program, rewrite: Re
         given: None,
     };
     let runs = [Run::new(before, true), Run::new(after, false)];
-    let mut search = Search { world, runs, rewrite, changed, exercised: false, obstacle: None, doubt: None };
+    let mut search =
+        Search { world, runs, rewrite, changed, exercised: false, obstacle: None, doubt: None, running: 0 };
     let outcome = search.decide(effort);
     Comparison { outcome, rewritten: true, exercised: search.exercised }
 }
@@ -99,26 +113,70 @@ impl Search<'_> {
             let reaches_change =
                 || Cfg::of(self.runs[0].program.function).order.iter().any(|block| self.changed[*block as usize]);
             return match self.doubt {
-                Some(doubt) => Outcome::Undecided(doubt.reason()),
+                Some(doubt) => Outcome::Undecided(self.doubt_of(doubt)),
                 None if self.exercised || !reaches_change() => Outcome::Same,
                 None => {
-                    Outcome::Undecided(self.obstacle.unwrap_or(Stop::Unknown("no input reaches the change")).reason())
+                    Outcome::Undecided(self.obstacle.map_or(Reason::ChangeNotReached.into(), |it| self.doubt_of(it)))
                 }
             };
         };
-        let contested = first.contested;
-        for choice in 1..self.world.platform.maps.len() {
-            match self.hunt(choice, effort, Some(first)) {
-                Some(_) => {}
-                None => {
-                    return Outcome::Undecided(
-                        "it differs under only some of the choices that the target leaves open".into(),
-                    );
-                }
+        let others: Option<Vec<Found>> =
+            (1..self.world.platform.maps.len()).map(|choice| self.hunt(choice, effort, Some(first))).collect();
+        let Some(origin) = self.origin(0, first) else { return Outcome::Undecided(Reason::RunsTooLong.into()) };
+        let Some(others) = others else {
+            let at = Some((0, origin.at[0]));
+            return Outcome::Undecided(self.doubt_of(Obstacle { stop: Stop::Unknown(Reason::OpenChoice), at }));
+        };
+        // Under one choice a null may differ that is no fault, and come before the difference that every choice has.
+        let (mut choice, mut found, mut origin) = (0, first, origin);
+        if origin.meets_null && first.contested.is_none() {
+            let theirs =
+                (1..).zip(others).filter_map(|(choice, found)| Some((choice, found, self.origin(choice, found)?)));
+            let elsewhere: Vec<_> = theirs.filter(|(.., other)| other.at[0] != origin.at[0]).collect();
+            if !elsewhere.is_empty() {
+                let Some(clearer) = elsewhere.into_iter().find(|(.., other)| !other.meets_null) else {
+                    let at = Some((0, origin.at[0]));
+                    return Outcome::Undecided(self.doubt_of(Obstacle { stop: Stop::Unknown(Reason::OpenNulls), at }));
+                };
+                (choice, found, origin) = clearer;
             }
         }
-        let proof = effort.witness.then(|| self.prove(first.input, first.fuel)).flatten();
-        Outcome::Differs { contested, proof }
+        self.world.cautious = self.rewrite == Rewrite::Any;
+        let witness = effort.witness.then(|| self.describe(choice, found.input, found.fuel, origin.at)).flatten();
+        let contested = first.contested.or(origin.contested.filter(|it| *it == Contested::NullBetweenSpaces));
+        Outcome::Differs { contested, origin, witness: witness.map(Box::new) }
+    }
+
+    /// The origin of the difference that made an input count.
+    fn origin(&mut self, choice: usize, found: Found) -> Option<Origin> {
+        self.origin_with_caution(choice, found, self.rewrite == Rewrite::Any)
+    }
+
+    fn origin_with_caution(&mut self, choice: usize, found: Found, cautious: bool) -> Option<Origin> {
+        self.runs.iter_mut().for_each(|run| run.trace = Some(Trace::new(run.program.function.names.len())));
+        self.world.cautious = cautious;
+        let difference = self.attempt(choice, found.input, 2 * found.fuel).ok().flatten();
+        let origin = difference.map(|difference| trace_back(&self.world, &self.runs, difference));
+        self.world.cautious = false;
+        self.runs.iter_mut().for_each(|run| run.trace = None);
+        origin
+    }
+
+    fn stopped_by(&self, stop: Stop) -> Obstacle {
+        Obstacle { stop, at: Some((self.running, self.runs[self.running].at)) }
+    }
+
+    fn doubt_of(&self, Obstacle { stop, at }: Obstacle) -> Doubt {
+        let reason = match stop {
+            Stop::Undefined(what) => Reason::OriginalUndefined(what),
+            Stop::Unknown(reason) => reason,
+            Stop::OutOfFuel => Reason::RunsTooLong,
+        };
+        let show = |(side, at): (usize, Position)| {
+            let function = self.runs[side].program.function;
+            function.show(&function[at])
+        };
+        Doubt { reason, at: at.map(show) }
     }
 
     /// Looks for a difference under one choice, preferring one that is not contested. A `lead` is tried first. If it is not
@@ -137,6 +195,10 @@ impl Search<'_> {
             match result {
                 Ok(None) => {}
                 Ok(Some(difference)) => {
+                    let Some(difference) = self.trusted(choice, Found { input, fuel, contested: None }, difference)
+                    else {
+                        continue;
+                    };
                     let mut found =
                         Found { input, fuel, contested: difference.contested(&self.runs[0], &self.runs[1]) };
                     // Once for each search, as tracing is slow and the same operation tends to part on every input.
@@ -145,19 +207,16 @@ impl Search<'_> {
                         && lead.is_none()
                         && self.rewrite == Rewrite::PointersOnly
                     {
-                        found.contested =
-                            self.contested_where_they_part(choice, input, fuel).unwrap_or(found.contested);
+                        found.contested = self.origin(choice, found).map_or(found.contested, |it| it.contested);
                     }
-                    if !self.is_trustworthy(choice, found) {
-                        continue;
-                    } else if found.contested.is_none() || lead.is_some_and(|lead| lead.contested.is_some()) {
+                    if found.contested.is_none() || lead.is_some_and(|lead| lead.contested.is_some()) {
                         return Some(found);
                     }
                     // Always the same kind, whichever input shows one first.
                     best = best.filter(|best: &Found| best.contested >= found.contested).or(Some(found));
                 }
                 Err(stop) => {
-                    self.obstacle.get_or_insert(stop);
+                    self.obstacle = self.obstacle.or(Some(self.stopped_by(stop)));
                     if stop == Stop::OutOfFuel && !self.exercised {
                         fuel = (fuel * 4).min(fuel.max(extended));
                     }
@@ -167,50 +226,44 @@ impl Search<'_> {
         best.filter(|_| lead.is_none())
     }
 
-    fn is_trustworthy(&mut self, choice: usize, found: Found) -> bool {
+    /// The difference that is left when all that a pipeline may change is overlooked. It need not be the one first `seen`.
+    fn trusted(&mut self, choice: usize, found: Found, seen: Difference) -> Option<Difference> {
         if self.rewrite == Rewrite::PointersOnly {
-            return true;
+            return Some(seen);
         }
         self.world.cautious = true;
         let again = self.attempt(choice, found.input, found.fuel);
         self.world.cautious = false;
         match again {
-            Ok(Some(_)) => return true,
+            Ok(Some(difference)) => return Some(difference),
             Ok(None) => {
-                self.doubt = Some(Stop::Unknown("a difference rests on a value or an order that a pipeline may change"))
+                let at = self.origin_with_caution(choice, found, false).map(|origin| (0, origin.at[0]));
+                self.doubt = Some(Obstacle { stop: Stop::Unknown(Reason::PipelineMayDiffer), at })
             }
-            Err(stop) => self.doubt = Some(stop),
+            Err(stop) => self.doubt = Some(self.stopped_by(stop)),
         }
-        false
+        None
     }
 
     /// Runs both sides on one input. An error says why that shows nothing.
     pub(super) fn attempt(&mut self, choice: usize, input: u64, fuel: u64) -> Flow<Option<Difference>> {
-        let Self { world, runs: [before, after], .. } = self;
+        let Self { world, runs: [before, after], running, .. } = self;
         world.map = &world.platform.maps[choice];
         world.inputs = Inputs { map: world.map, number: input, ..world.inputs };
         world.arguments.clear();
         world.initial.clear();
         world.variables.clear();
         world.variable_objects.clear();
+        *running = 0;
         Machine { world, run: before }.execute(fuel)?;
         if !before.visited.iter().zip(&self.changed).any(|(visited, changed)| visited & changed) {
             return Ok(None);
         }
+        *running = 1;
         let ended = Machine { world, run: after }.execute(4 * fuel);
         let difference = world.difference(before, after, ended)?;
         self.exercised = true;
         Ok(difference)
-    }
-}
-
-impl Stop {
-    fn reason(self) -> SmolStr {
-        match self {
-            Self::Undefined(what) => format_smolstr!("the original is undefined on every input tried: {what}"),
-            Self::Unknown(reason) => SmolStr::new_static(reason),
-            Self::OutOfFuel => SmolStr::new_static("the function runs too long"),
-        }
     }
 }
 

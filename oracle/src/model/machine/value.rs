@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::provenance::Provenance;
 use super::{Flow, Stop};
 use crate::ir::Type;
+use crate::model::Reason;
 
 /// The most scalars that one value may have.
 const MAX_LANES: u64 = 4096;
@@ -37,6 +38,7 @@ pub enum State {
 pub enum Contested {
     GepLeavesWindow,
     NullArithmetic,
+    NullBetweenSpaces,
     NullMasking,
     NullOrdering,
     NullSpaceTest,
@@ -68,9 +70,10 @@ impl Lane {
         if poisoned { Self { state: State::Poison, ..self } } else { self }
     }
 
-    /// Adds a contested operation that went into it, unless it has one already.
+    /// Adds a contested operation that went into it, unless it has one already. A mere cast gives way to what is done with it.
     pub fn contest(self, contested: Option<Contested>) -> Self {
-        Self { contested: self.contested.or(contested), ..self }
+        let earlier = self.contested.filter(|it| *it != Contested::NullBetweenSpaces);
+        Self { contested: earlier.or(contested).or(self.contested), ..self }
     }
 }
 
@@ -98,14 +101,14 @@ pub fn lane_count(ty: &Type) -> Flow<usize> {
         return Ok(usize::from(*ty != Type::Void));
     }
     let lanes = count(ty, &mut (2 * MAX_LANES)).filter(|lanes| *lanes <= MAX_LANES);
-    lanes.map(|lanes| lanes as usize).ok_or(Stop::Unknown("a value has more than 4096 scalars"))
+    lanes.map(|lanes| lanes as usize).ok_or(Stop::Unknown(Reason::LargeValue))
 }
 
 /// The range of lanes that a path into an aggregate leads to.
 pub fn member_lanes(mut ty: &Type, path: &[u64]) -> Flow<std::ops::Range<usize>> {
     let mut start = 0;
     for &index in path {
-        let member = |index| ty.member(index).ok_or(Stop::Unknown("an aggregate has no such member"));
+        let member = |index| ty.member(index).ok_or(Stop::Unknown(Reason::NoSuchMember));
         start += match ty {
             Type::Struct(_) => (0..index).try_fold(0, |sum, earlier| Ok(sum + lane_count(member(earlier)?)?))?,
             _ => lane_count(member(index)?)?.saturating_mul(index as usize),

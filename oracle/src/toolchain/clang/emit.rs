@@ -13,6 +13,7 @@ use smol_str::SmolStr;
 
 use super::{Answer, Clang, Unit, errors, split};
 use crate::ir::{self, Block, Definition, Function, Inst, Module, Op, Symbols, Type, Variable};
+use crate::model::Reason;
 use crate::source::{IrTest, Snippet, function_of};
 use crate::toolchain::Patience;
 use crate::toolchain::process::Death;
@@ -164,7 +165,7 @@ impl Clang {
                     Some(complaint) => Lowered::Invalid(complaint, Some(emitted.text)),
                     None => Lowered::Module(Rc::new(emitted)),
                 }),
-                None => Answer::Unreached("clang's IR cannot be read"),
+                None => Answer::Unreached(Reason::UnreadableOutput),
             },
             Ok(output) => {
                 let error = errors(&output.stderr).into_iter().next();

@@ -16,6 +16,7 @@ pub use emit::{Emitted, Lowered};
 
 use super::process::{self, Death, Output};
 use super::{Patience, Toolchain};
+use crate::model::Reason;
 use crate::source::Snippet;
 
 /// Every diagnostic, each on one line, and nothing that only costs time.
@@ -50,7 +51,7 @@ pub enum Answer<T> {
     Given(T),
     Died(Death),
     /// It did not get as far as the snippet, for this reason.
-    Unreached(&'static str),
+    Unreached(Reason),
 }
 
 #[derive(Clone, Debug)]
@@ -111,7 +112,7 @@ impl Clang {
         };
         let suspect = unit.suspect(&death);
         if suspect.is_none() && snippets.len() > 1 && run("")?.is_err() {
-            return Ok(vec![Answer::Unreached("clang dies on an empty file with these flags"); snippets.len()]);
+            return Ok(vec![Answer::Unreached(Reason::ClangDiesOnFlags); snippets.len()]);
         }
         if snippets.len() <= 1 {
             return Ok(vec![Answer::Died(death); snippets.len()]);
@@ -128,7 +129,7 @@ impl Clang {
     }
 
     fn run(&self, flags: &[String], action: &[&str], text: &str, patience: Patience) -> Result<Result<Output, Death>> {
-        let mut command = Command::new(&self.program);
+        let mut command = self.toolchain.command(&self.program, patience);
         command.arg("-cc1").args(flags).args(action).args(PLAIN_DIAGNOSTICS).arg("-");
         let mut bytes = text.len();
         if text.contains("#include") || flags.iter().any(|flag| flag == "-finclude-default-header") {
@@ -180,7 +181,7 @@ fn share_out(unit: &Unit, snippets: &[&Snippet], stderr: &str) -> Vec<Answer<Vec
     let mut found = vec![Vec::new(); snippets.len()];
     let (mut broken, mut ended) = (Vec::new(), false);
     for (line, message, notes) in errors(stderr) {
-        let Some(line) = line else { return all_unreached("clang refuses the flags or its own headers") };
+        let Some(line) = line else { return all_unreached(Reason::ClangRefusesFlags) };
         match (unit.prelude.get(line), unit.snippet_at(line)) {
             (Some(declaration), _) => broken.push(*declaration),
             (_, Some(index)) => found[index].push(Diagnostic { line: line - unit.starts[index], message, notes }),
@@ -188,10 +189,10 @@ fn share_out(unit: &Unit, snippets: &[&Snippet], stderr: &str) -> Vec<Answer<Vec
         }
     }
     if !ended {
-        return all_unreached("clang stopped before the end of the batch");
+        return all_unreached(Reason::ClangStoppedEarly);
     }
     let answer = |(snippet, diagnostics): (&&Snippet, _)| match snippet.prelude.iter().any(|d| broken.contains(d)) {
-        true => Answer::Unreached("clang refuses the declarations that the probe needs"),
+        true => Answer::Unreached(Reason::ClangRefusesPrelude),
         false => Answer::Given(diagnostics),
     };
     snippets.iter().zip(found).map(answer).collect()
