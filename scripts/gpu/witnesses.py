@@ -7,7 +7,7 @@
 
 import sys
 
-import cupy
+import cupy  # type: ignore[import-not-found]  # Only a machine with a GPU has it.
 
 NAMES: list[str] = ["integer-constant", "round-trip", "masked-pointer-data", "shared or null"]
 
