@@ -83,7 +83,7 @@ fn each_ir_reproducer_fails_by_its_run_line_where_the_bug_lives() {
     if !filecheck.exists() {
         return common::say_skipped("as this LLVM 22 has no FileCheck");
     }
-    let scratch = Scratch::new();
+    let (scratch, mut wrong) = (Scratch::new(), Vec::new());
     for toolchain in every_llvm().into_iter().filter(|toolchain| toolchain.opt.is_some()) {
         for finding in catalogue::built_in().iter().filter(|finding| finding.record.check == CheckName::Infer) {
             let Some(outcome @ (Outcome::Fails | Outcome::Passes)) = finding.record.releases.get(&toolchain.release)
@@ -103,15 +103,15 @@ fn each_ir_reproducer_fails_by_its_run_line_where_the_bug_lives() {
             shell.args(["-c", &script]).env("OPT", toolchain.opt.as_ref().unwrap()).env("FILECHECK", &filecheck);
             shell.env("TEST", scratch.write("repro.ll", &finding.reproducer)).env("LLVM_DISABLE_SYMBOLIZATION", "1");
             let ran = common::finish(&mut shell, b"");
-            assert_eq!(
-                ran.status != 0,
-                *outcome == Outcome::Fails,
-                "{} on {toolchain}: {}",
-                finding.record.id,
-                ran.stderr
-            );
+            if (ran.status != 0) != (*outcome == Outcome::Fails) {
+                wrong.push(format!(
+                    "{} {outcome} on {toolchain}, but not by its test: {}",
+                    finding.record.id, ran.stderr
+                ));
+            }
         }
     }
+    assert_eq!(wrong, [""; 0]);
 }
 
 /// A sample's header says, for instance, `Kind: invalid-ir` and `Observed: 14-21 ok, 22 invalid IR, 23 ok`.

@@ -1,7 +1,9 @@
 ; RUN: opt -S -passes=function-attrs < %s | FileCheck %s
 
 ; CHECK-LABEL: define
+; CHECK-NOT: nonnull ptr @f(ptr addrspace(3) nofree nonnull readnone captures(ret: address, provenance) {{%[^ ,)]+}})
 ; CHECK-NOT: nonnull ptr @f(ptr addrspace(3) nonnull readnone captures(ret: address, provenance) {{%[^ ,)]+}})
+; CHECK-NOT: nonnull ptr @f(ptr addrspace(3) nonnull readnone {{%[^ ,)]+}})
 
 target datalayout = "e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32-p8:128:128-i64:64-n32:64-S32-A5-G1-ni:7:8"
 target triple = "amdgcn-amd-amdhsa"

@@ -1,4 +1,7 @@
-; RUN: opt -disable-output -passes=dse < %s
+; RUN: opt -S -passes=dse < %s | FileCheck %s
+
+; CHECK-LABEL: define
+; CHECK-NOT: entry:{{.*[[:space:]]+}}%gep = getelementptr i8, ptr addrspace(4) %p, i64 1{{.*[[:space:]]+}}store i32 60, ptr addrspace(4) %gep, align 1{{.*[[:space:]]+}}ret void{{.*[[:space:]]+}}}
 
 target datalayout = "e-p:32:32-i64:64-n8:16:32:64-G1"
 target triple = "spirv32-unknown-unknown"

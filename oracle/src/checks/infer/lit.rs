@@ -1,5 +1,7 @@
 //! IR cases as lit tests.
 
+use itertools::Itertools;
+
 use crate::checks::Reproducer;
 use crate::generate::ir::IrCase;
 use crate::judge::{Failure, Kind};
@@ -19,10 +21,8 @@ pub fn test(case: &IrCase, failure: Option<&Failure>) -> Reproducer {
         format!("'{}'", case.passes.replace('\'', r"'\''"))
     };
     let command = format!("opt -S -passes={passes} < %s");
-    let header = match failure.and_then(|failure| failure.wrong_operation.as_deref()) {
-        Some(wrong) => {
-            format!("; RUN: {command} | FileCheck %s\n\n; CHECK-LABEL: define\n; CHECK-NOT: {}\n", pattern(wrong))
-        }
+    let header = match failure.and_then(forbidden) {
+        Some(wrong) => format!("; RUN: {command} | FileCheck %s\n\n; CHECK-LABEL: define\n; CHECK-NOT: {wrong}\n"),
         None if failure.is_some_and(|failure| failure.kind == Kind::RejectsValid) => {
             format!("; RUN: {command} | FileCheck %s\n\n; CHECK: define\n")
         }
@@ -35,9 +35,21 @@ pub fn test(case: &IrCase, failure: Option<&Failure>) -> Reproducer {
 /// Releases print one wrong operation in different ways, so a test may need a line for each.
 pub fn also_forbid(test: &str, failure: &Failure) -> String {
     const LABEL: &str = "; CHECK-LABEL: define\n";
-    let line = failure.wrong_operation.as_deref().map(|wrong| format!("; CHECK-NOT: {}\n", pattern(wrong)));
+    let line = forbidden(failure).map(|wrong| format!("; CHECK-NOT: {wrong}\n"));
     line.filter(|line| !test.contains(line))
         .map_or(test.to_owned(), |line| test.replacen(LABEL, &format!("{LABEL}{line}"), 1))
+}
+
+/// The pattern that a right output lacks. Where a pass deleted or moved an operation no line is wrong by itself, so it is
+/// the whole body.
+fn forbidden(failure: &Failure) -> Option<String> {
+    if let Some(wrong) = &failure.wrong_operation {
+        return Some(pattern(wrong));
+    }
+    let output = failure.output.as_deref().filter(|_| failure.kind == Kind::Miscompile)?;
+    let body = output.lines().skip_while(|line| !line.starts_with("define ")).skip(1);
+    let lines = body.filter_map(|line| line.split("; preds").next()).map(str::trim).filter(|line| !line.is_empty());
+    Some(lines.map(|line| line.replace("[[", r"{{\[}}[")).join("{{.*[[:space:]]+}}"))
 }
 
 /// A FileCheck pattern for a line of IR, whatever its values are called and whatever metadata or attributes follow.
