@@ -2,11 +2,15 @@
 
 mod common;
 
-use asfuzz::campaign::triage::{Bugs, Testbed, Triage};
-use asfuzz::checks::Setup;
+use asfuzz::campaign::triage::{Bugs, Hit, Testbed, Triage};
 use asfuzz::checks::infer::{Infer, ModuleJudge, RunLines};
+use asfuzz::checks::lower::Lower;
+use asfuzz::checks::overload::Overload;
+use asfuzz::checks::superset::Superset;
+use asfuzz::checks::{Check, Setup};
 use asfuzz::findings::{CheckName, Finding, Folder, Outcome, catalogue};
 use asfuzz::toolchain::{Patience, Toolchain};
+use common::clang::{open, reduced};
 use common::faults::planted_opt;
 use common::{Scratch, case, every_llvm, ids, llvm};
 use itertools::Itertools;
@@ -44,6 +48,43 @@ fn each_root_cause_in_a_pass_is_known_as_itself_and_new_without_itself() {
         }
     }
     assert_eq!(wrong, [""; 0]);
+}
+
+/// A stored reproducer is text, and no probe. So each root cause that some seeded probes hit is reduced again. Returns their number.
+fn causes_of_clang_that_stand_alone<C: Check>(toolchain: &Toolchain) -> usize {
+    let all = catalogue::bugs();
+    let knowing = |known: &[Finding]| {
+        let testbed = Testbed::without_baseline(open::<C>(toolchain), toolchain);
+        let sessions = testbed.sessions(Patience::Screening);
+        (Triage::new(testbed, Bugs::expected::<C>(known, toolchain.release)), sessions)
+    };
+    let (triage, mut sessions) = knowing(&all);
+    let check = &triage.testbed.check;
+    let probes = (0..8192).map(|index| check.case(1, index * 16)).collect_vec();
+    let judged = check.judge(&mut sessions.own, &probes).unwrap();
+    let samples = triage.explain(&mut sessions, Hit::among(probes, judged)).unwrap().samples;
+    let mut seen = Vec::new();
+    for (_, hit) in samples {
+        let (probe, failure) = reduced(check, hit.case, hit.failure);
+        let (_, bugs) = triage.identify(&mut sessions, probe.clone(), &failure.family()).unwrap().unwrap();
+        let text = check.reproducer(&probe, None).text;
+        let cause = bugs.iter().map(|bug| triage.bugs[*bug].record().cause()).unique().exactly_one();
+        let cause = cause.unwrap_or_else(|causes| panic!("{text} is {:?}", causes.collect_vec()));
+        let (without, mut sessions) =
+            knowing(&all.iter().filter(|it| it.record.cause() != cause).cloned().collect_vec());
+        let (_, bugs) = without.identify(&mut sessions, probe, &failure.family()).unwrap().unwrap();
+        assert!(bugs.is_empty(), "without {cause}, {text} is {}", without.bugs[bugs[0]].record().id);
+        seen.push(cause);
+    }
+    seen.iter().unique().count()
+}
+
+#[test]
+fn a_root_cause_in_clang_is_known_as_itself_and_new_without_itself() {
+    let Some(toolchain) = llvm(22) else { return };
+    assert!(causes_of_clang_that_stand_alone::<Superset>(&toolchain) >= 5);
+    assert!(causes_of_clang_that_stand_alone::<Lower>(&toolchain) >= 7);
+    assert!(causes_of_clang_that_stand_alone::<Overload>(&toolchain) >= 2);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::{Failure, Judged, Kind, Verdict};
-use crate::ir::{self, Cast, Definition, Function, Inst, Op, Symbols};
+use crate::ir::{self, Cast, Definition, Function, Inst, Op, Symbols, Value};
 use crate::model::Reason;
 use crate::model::machine::{Effort, Outcome, Program, Rewrite, compare};
 use crate::model::{Platform, numbering};
@@ -100,6 +100,38 @@ fn unsupported_cast(platform: &Platform, function: &Function) -> Option<(u32, u3
     casts(function).find(|(from, to)| !platform.can_cast(*from, *to) && is_described(*from) && is_described(*to))
 }
 
+/// `-O0` code does not pair up with its meaning, so a miscompile's origin cannot be traced. What can be told is whether
+/// clang converts between other spaces than the source does, or goes wrong elsewhere.
+fn miscompile(reference: &Function, function: &Function, expected: String, actual: String) -> Failure {
+    let has_other_casts = conversions(reference) != conversions(function);
+    let symptom = if has_other_casts { "a conversion between spaces is wrong or missing" } else { "" };
+    Failure { symptom: symptom.into(), ..Failure::new(Kind::Miscompile, expected, actual) }
+}
+
+/// The spaces of each cast, as an instruction or a constant, but for those that only spell null or reach an `alloca`.
+fn conversions(function: &Function) -> FxHashSet<(Option<u32>, Option<u32>)> {
+    let allocas =
+        function.insts().filter(|inst| matches!(inst.op, Op::Alloca(..))).filter_map(|it| it.result).collect_vec();
+    let mut found = FxHashSet::default();
+    let mut note = |inst: &Inst| {
+        if let (Op::Cast(Cast::AddrSpaceCast), [pointer]) = (&inst.op, &inst.args[..])
+            && pointer.value != Value::Bits(0)
+            && !pointer.as_local().is_some_and(|local| allocas.contains(&local))
+        {
+            found.insert((pointer.ty.space(), inst.ty.space()));
+        }
+    };
+    for inst in function.insts() {
+        note(inst);
+        inst.visit_operands(&mut |operand| {
+            if let Value::Expr(expr) = &operand.value {
+                note(expr)
+            }
+        });
+    }
+    found
+}
+
 fn signature(function: &Function) -> String {
     format!("{} ({})", function.returns, function.params.iter().map(|param| &param.ty).format(", "))
 }
@@ -144,7 +176,7 @@ impl Start {
             return Verdict::Valid.into();
         } else if let Some((from, to)) = unsupported {
             let cast = format!("a cast from space {} to {}", platform.name_space(from), platform.name_space(to));
-            return Failure::new(Kind::Miscompile, "only casts that the target has", cast).into();
+            return miscompile(reference, function, "only casts that the target has".to_owned(), cast).into();
         }
         if function.insts().any(|inst| inst.call().is_some_and(|call| !call.name().starts_with("llvm."))) {
             return Reason::CallsAnother.into();
@@ -169,7 +201,7 @@ impl Start {
                 let [expected, actual] = witness.as_ref().map_or_else(Default::default, |it| {
                     [&it.original, &it.result].map(|does| format!("the function {does}"))
                 });
-                Failure { witness, ..Failure::new(Kind::Miscompile, expected, actual) }.into()
+                Failure { witness, ..miscompile(reference, function, expected, actual) }.into()
             }
         };
         Judged { rewritten: true, exercised: comparison.exercised, ..verdict.into() }

@@ -71,11 +71,16 @@ pub fn number(mode: Mode, space: Space, release: Release) -> Option<u32> {
 }
 
 /// Whether pointers to these have one mangled name. A numbered space is mangled by its number, and on a GPU so is every other
-/// space. Upstream knows that this makes overloads clash, and works around it (llvm PR 137183).
+/// space. Upstream knows that this makes overloads clash, and works around it (llvm PR 137183). WebAssembly has mangled in
+/// that way since 23 (llvm PR 176237).
 pub fn mangle_alike(mode: Mode, a: Object, b: Object, release: Release) -> bool {
-    let is_gpu = !matches!(mode.triple, Triple::X86 | Triple::X86_64 | Triple::Aarch64 | Triple::Wasm32 | Triple::Avr);
+    let is_by_number = match mode.triple {
+        Triple::X86 | Triple::X86_64 | Triple::Aarch64 | Triple::Avr => false,
+        Triple::Wasm32 => release >= 23,
+        _ => true,
+    };
     let as_mangled = |space: Space| match number(mode, space, release) {
-        _ if space == Default || !(is_gpu || matches!(space, Numbered(_))) => space,
+        _ if space == Default || !(is_by_number || matches!(space, Numbered(_))) => space,
         Some(0) if number(mode, Default, release) == Some(0) => Default,
         number => number.map_or(space, Numbered),
     };
