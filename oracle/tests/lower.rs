@@ -8,7 +8,7 @@ use asfuzz::findings::{CheckName, Outcome, catalogue};
 use asfuzz::ir;
 use asfuzz::judge::{Kind, Verdict};
 use asfuzz::model::meaning::{lowerable, meaning};
-use asfuzz::source::{Construct, Language, Mode, Object, Probe, Shape, Space, Triple};
+use asfuzz::source::{Construct, Language, Mode, Object, Operand, Probe, Shape, Space, Triple};
 use common::Scratch;
 use common::clang::{open, passes_under_lit, replayed, verdicts, wrapped};
 use itertools::Itertools;
@@ -37,6 +37,32 @@ fn every_meaning_is_valid_ir() {
     }
     // All but those that call a library, and the one that only declares functions.
     assert_eq!(defined.iter().unique().count(), <Construct as strum::VariantArray>::VARIANTS.len() - 4);
+}
+
+#[test]
+fn a_void_pointer_that_is_null_has_its_own_space_in_cxx() {
+    let Some(toolchain) = common::llvm(22) else { return };
+    let [to, from] = [Space::Numbered(3), Space::Default].map(|space| Object::new(space, Shape::Void));
+    let equal = Probe::new(Mode::new(Language::Cxx, Triple::Spirv64), Construct::Equal, to, from);
+    assert_eq!(kinds(&verdicts(&open::<Lower>(&toolchain), &[Probe { operand: Operand::Null, ..equal }])), [None]);
+}
+
+#[test]
+fn three_faults_in_casts_between_classes_have_three_signatures() {
+    let Some(toolchain) = common::llvm(22) else { return };
+    let cast = |to: (Space, Shape), from: (Space, Shape)| {
+        let mode = Mode::new(Language::Cxx, Triple::Amdgcn);
+        Probe::new(mode, Construct::CStyleCast, Object::new(to.0, to.1), Object::new(from.0, from.1))
+    };
+    let lds = Space::Numbered(3);
+    let probes = [
+        cast((lds, Shape::Second), (lds, Shape::Derived)),
+        cast((Space::Numbered(4), Shape::Second), (Space::Numbered(1), Shape::Derived)),
+        cast((Space::Default, Shape::Derived), (lds, Shape::Base)),
+    ];
+    let verdicts = verdicts(&open::<Lower>(&toolchain), &probes);
+    let signatures = verdicts.iter().map(|verdict| verdict.failure().map(|failure| failure.signature())).collect_vec();
+    assert!(signatures.iter().flatten().unique().count() == 3, "{verdicts:?}");
 }
 
 #[test]

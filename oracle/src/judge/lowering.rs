@@ -3,6 +3,7 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
+use smol_str::SmolStr;
 
 use super::{Failure, Judged, Kind, Verdict};
 use crate::ir::{self, Cast, Definition, Function, Inst, Op, Symbols, Value};
@@ -10,6 +11,8 @@ use crate::model::Reason;
 use crate::model::machine::{Effort, Outcome, Program, Rewrite, compare};
 use crate::model::{Platform, numbering};
 use crate::toolchain::clang::{Answer, Emitted, Lowered};
+
+pub const MISSING_OFFSET: &str = "an offset is missing";
 
 /// About forty inputs for a typical probe.
 const STEPS: u64 = 320;
@@ -35,8 +38,8 @@ struct Start {
     /// Each variable holds its initialiser.
     symbols: Symbols,
     /// The variables that a constructor sets before that.
-    constructed: FxHashSet<smol_str::SmolStr>,
-    definitions: rustc_hash::FxHashMap<smol_str::SmolStr, usize>,
+    constructed: FxHashSet<SmolStr>,
+    definitions: rustc_hash::FxHashMap<SmolStr, usize>,
 }
 
 impl Judge {
@@ -101,35 +104,49 @@ fn unsupported_cast(platform: &Platform, function: &Function) -> Option<(u32, u3
 }
 
 /// `-O0` code does not pair up with its meaning, so a miscompile's origin cannot be traced. What can be told is whether
-/// clang converts between other spaces than the source does, or goes wrong elsewhere.
-fn miscompile(reference: &Function, function: &Function, expected: String, actual: String) -> Failure {
-    let has_other_casts = conversions(reference) != conversions(function);
-    let symptom = if has_other_casts { "a conversion between spaces is wrong or missing" } else { "" };
-    Failure { symptom: symptom.into(), ..Failure::new(Kind::Miscompile, expected, actual) }
+/// clang leaves out an offset, converts between other spaces than the source does, or goes wrong elsewhere.
+fn symptom(platform: &Platform, reference: &Function, function: &Function) -> &'static str {
+    let [wanted, made] = [reference, function].map(|function| Steps::of(platform, function));
+    if wanted.has_offset && !made.has_offset {
+        MISSING_OFFSET
+    } else if wanted.conversions != made.conversions {
+        "a conversion between spaces is wrong or missing"
+    } else {
+        ""
+    }
 }
 
-/// The spaces of each cast, as an instruction or a constant, but for those that only spell null or reach an `alloca`.
-fn conversions(function: &Function) -> FxHashSet<(Option<u32>, Option<u32>)> {
-    let allocas =
-        function.insts().filter(|inst| matches!(inst.op, Op::Alloca(..))).filter_map(|it| it.result).collect_vec();
-    let mut found = FxHashSet::default();
-    let mut note = |inst: &Inst| {
-        if let (Op::Cast(Cast::AddrSpaceCast), [pointer]) = (&inst.op, &inst.args[..])
-            && pointer.value != Value::Bits(0)
-            && !pointer.as_local().is_some_and(|local| allocas.contains(&local))
-        {
-            found.insert((pointer.ty.space(), inst.ty.space()));
-        }
-    };
-    for inst in function.insts() {
-        note(inst);
-        inst.visit_operands(&mut |operand| {
-            if let Value::Expr(expr) = &operand.value {
-                note(expr)
+/// What a function does to pointers, in instructions or in constants. Spelling null and making an object's own address
+/// generic are left out, as they differ from target to target.
+#[derive(Default)]
+struct Steps {
+    has_offset: bool,
+    conversions: FxHashSet<[Option<u32>; 2]>,
+}
+
+impl Steps {
+    fn of(platform: &Platform, function: &Function) -> Self {
+        let is_alloca = |local| function.insts().any(|it| it.result == Some(local) && matches!(it.op, Op::Alloca(..)));
+        let mut steps = Self::default();
+        let mut note = |inst: &Inst| match (&inst.op, inst.args.first().map(|pointer| &pointer.value)) {
+            (Op::Gep(..), Some(Value::Local(_) | Value::Global(_))) => steps.has_offset = true,
+            (Op::Cast(Cast::AddrSpaceCast), Some(Value::Local(local))) if is_alloca(*local) => {}
+            (Op::Cast(Cast::AddrSpaceCast), Some(Value::Global(_))) if inst.ty.space() == Some(platform.flat()) => {}
+            (Op::Cast(Cast::AddrSpaceCast), Some(Value::Local(_) | Value::Global(_))) => {
+                steps.conversions.insert([inst.args[0].ty.space(), inst.ty.space()]);
             }
-        });
+            _ => {}
+        };
+        for inst in function.insts() {
+            note(inst);
+            inst.visit_operands(&mut |operand| {
+                if let Value::Expr(expr) = &operand.value {
+                    note(expr)
+                }
+            });
+        }
+        steps
     }
-    found
 }
 
 fn signature(function: &Function) -> String {
@@ -171,12 +188,16 @@ impl Start {
         else {
             return Verdict::Valid.into();
         };
+        let miscompile = |expected: String, actual: String| Failure {
+            symptom: symptom(platform, reference, function).into(),
+            ..Failure::new(Kind::Miscompile, expected, actual)
+        };
         // A cast that the program asks for is its own affair.
         if casts(reference).any(|(from, to)| !platform.can_cast(from, to)) {
             return Verdict::Valid.into();
         } else if let Some((from, to)) = unsupported {
             let cast = format!("a cast from space {} to {}", platform.name_space(from), platform.name_space(to));
-            return miscompile(reference, function, "only casts that the target has".to_owned(), cast).into();
+            return miscompile("only casts that the target has".to_owned(), cast).into();
         }
         if function.insts().any(|inst| inst.call().is_some_and(|call| !call.name().starts_with("llvm."))) {
             return Reason::CallsAnother.into();
@@ -201,7 +222,7 @@ impl Start {
                 let [expected, actual] = witness.as_ref().map_or_else(Default::default, |it| {
                     [&it.original, &it.result].map(|does| format!("the function {does}"))
                 });
-                Failure { witness, ..miscompile(reference, function, expected, actual) }.into()
+                Failure { witness, ..miscompile(expected, actual) }.into()
             }
         };
         Judged { rewritten: true, exercised: comparison.exercised, ..verdict.into() }

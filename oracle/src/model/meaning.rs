@@ -225,12 +225,12 @@ impl Writer<'_> {
         self.convert(operand, self.probe.from.shape, to)
     }
 
-    /// Whether a null pointer gets to `to` only by a cast that the target may not have.
+    /// Whether a null pointer gets to `to` only by a cast that the target may not have. Only in C is `(void *)0` a null
+    /// pointer constant.
     fn is_cast_null(&self, to: Object) -> bool {
         let Probe { mode, from, operand, .. } = self.probe;
-        operand == Operand::Null
-            && from != Object::new(mode.language.pointee_space(), Shape::Void)
-            && from.space != to.space
+        let is_constant = !mode.language.is_cxx() && from == Object::new(mode.language.pointee_space(), Shape::Void);
+        operand == Operand::Null && !is_constant && from.space != to.space
     }
 
     /// `Some(None)` if the function returns nothing.

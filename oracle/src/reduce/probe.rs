@@ -113,7 +113,9 @@ impl Shrink for Probe {
         let one_space = Self { from: Object { space: to, ..self.from }, ..*self };
         let inner = |side: Object| Object::new(side.spaces().last().unwrap_or(side.space), Shape::Int);
         let unnested = Self { to: inner(self.to), from: inner(self.from), ..*self };
-        let flatter = [unnested, one_space].into_iter().filter(|probe| probe != self);
+        let unswapped = Self { to: self.from, from: self.to, swapped: false, operand: Operand::Variable, ..*self };
+        let flatter =
+            [unnested, one_space].into_iter().chain(self.swapped.then_some(unswapped)).filter(|probe| probe != self);
         let simpler =
             self.with_a_detail_less().chain(flatter).chain(constructs).chain(operands).chain(self.with_plainer_types());
         bare.chain(simpler).chain(self.moved()).filter(Self::is_well_formed).collect()

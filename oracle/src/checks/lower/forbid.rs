@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use crate::checks::infer::line_pattern;
 use crate::ir::{self, Cast, Function, Inst, Op, Operand, Type, Value};
+use crate::judge::lowering::MISSING_OFFSET;
 use crate::judge::{Failure, Kind};
 
 /// No directives unless `failure` is one that clang lets pass without a word.
@@ -18,6 +19,7 @@ pub fn checks(failure: &Failure, meaning: &str) -> Vec<String> {
             let parameters = right.params.iter().map(|param| format!("{} {{{{[^,(]*}}}}", param.ty)).join(", ");
             vec![format!("CHECK: define {{{{.*}}}}{} @{{{{.*}}}}({parameters})", right.returns)]
         }
+        Kind::Miscompile if failure.symptom == MISSING_OFFSET => vec!["CHECK: getelementptr".to_owned()],
         Kind::Miscompile => {
             let culprit =
                 function(output).and_then(|wrong| wrong_cast(&wrong, &right).or_else(|| missing_cast(&wrong, &right)));
