@@ -139,3 +139,21 @@ define i1 @f(ptr addrspace(3) %p, ptr addrspace(3) %q) {
     let ran = scratch.asfuzz("check a.ll --llvm 22 --passes instcombine,infer-address-spaces --json");
     assert_eq!((ran.status, &ran.json()["functions"][0]["verdict"]), (0, &"contested".into()), "{}", ran.stdout);
 }
+
+#[test]
+fn inference_may_delete_a_dead_unordered_load() {
+    let Some(_) = common::llvm(22) else { return };
+    let scratch = Scratch::new();
+    scratch.write(
+        "a.ll",
+        "target triple = \"amdgcn-amd-amdhsa\"
+define void @f(ptr %p) {
+  %val = load atomic ptr addrspace(3), ptr %p unordered, align 4
+  %cast = addrspacecast ptr addrspace(3) %val to ptr
+  %back = addrspacecast ptr %cast to ptr addrspace(3)
+  ret void
+}",
+    );
+    let function = &scratch.asfuzz("check a.ll --llvm 22 --json").json()["functions"][0];
+    assert!(function["changed"] == true && function["verdict"] != "wrong", "{function}");
+}

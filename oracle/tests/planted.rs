@@ -15,7 +15,7 @@ const PLANTS: [(&str, Option<&str>, &str); 32] = [
     (INFER, Some("atomic"), r#"/addrspace/ s/syncscope\("agent"\)/syncscope("wavefront")/"#),
     (INFER, Some("volatile"), r"s/store volatile (.*, ptr addrspace\([1357]\))/store \1/"),
     (INFER, Some("volatile"), r"s/load volatile (i[0-9]+, ptr addrspace\(5\))/load \1/"),
-    (INFER, Some("volatile"), r"/call void @llvm.memcpy.p[135]/ s/i1 true\)/i1 false)/"),
+    (INFER, Some("volatile"), r"/call void @llvm.memcpy.p0/ s/i1 true\)/i1 false)/"),
     (
         INFER,
         Some("nested-constant"),
@@ -63,21 +63,22 @@ const PLANTS: [(&str, Option<&str>, &str); 32] = [
     ("early-cse", None, r"s/load volatile (.*, ptr )/load \1/"),
 ];
 
-/// Runs a campaign against a plant. Gives the seconds until its first finding that the stock `opt` does not have.
+/// Runs a campaign against a plant. Gives the seconds until its first finding that the stock `opt` does not have,
+/// if there is one.
 fn seconds_to_find((pass, _, sed): (&str, Option<&str>, &str), seed: u64, cases: u64) -> Option<f64> {
     let scratch = Scratch::new();
-    planted_opt(&scratch, pass, sed)?;
+    planted_opt(&scratch, pass, sed).unwrap();
     let ran =
         scratch.asfuzz(&format!("run --llvm build --passes {pass} --jobs 1 --cases {cases} --seed {seed} --json"));
-    assert_eq!(ran.status, 1, "{sed} is hidden: {}{}", ran.stdout, ran.stderr);
+    assert!(ran.status < 2, "{sed}: {}", ran.stderr);
     let on_stock = scratch.asfuzz("replay asfuzz-out --llvm 22 --json").findings();
     let is_the_plant = |it: &serde_json::Value| {
-        let is_gone = on_stock.iter().any(|row| row["id"] == it["id"] && row["state"] == "fixed");
+        // The stock `opt` may have a bug of its own on the same reproducer.
+        let is_gone = |row: &serde_json::Value| row["state"] == "fixed" || row["fails_as"].is_string();
+        let is_gone = on_stock.iter().any(|row| row["id"] == it["id"] && is_gone(row));
         is_gone && it["known"] == false && it["kind"] == "miscompile" && it["pass"] == pass
     };
-    let first =
-        ran.findings().into_iter().filter(is_the_plant).map(|it| it["first_seen_s"].as_f64().unwrap()).reduce(f64::min);
-    Some(first.unwrap_or_else(|| panic!("{sed} is hidden: {}", ran.stdout)))
+    ran.findings().into_iter().filter(is_the_plant).map(|it| it["first_seen_s"].as_f64().unwrap()).reduce(f64::min)
 }
 
 #[test]
@@ -91,8 +92,9 @@ fn the_plants_are_on_catalogued_features() {
 
 #[test]
 fn a_sample_of_plants_is_new() {
+    let Some(_) = common::llvm(22) else { return };
     for index in [0, 4, 7, 24] {
-        seconds_to_find(PLANTS[index], 1, 4096);
+        assert!(seconds_to_find(PLANTS[index], 1, 4096).is_some(), "{:?} is not found", PLANTS[index]);
     }
 }
 
@@ -100,9 +102,15 @@ fn a_sample_of_plants_is_new() {
 #[test]
 #[ignore = "it takes minutes"]
 fn every_plant_is_new() {
+    let Some(_) = common::llvm(22) else { return };
     let seed = std::env::var("SEED").map_or(2, |seed| seed.parse().unwrap());
+    let mut missed = Vec::new();
     for plant in PLANTS {
-        let Some(seconds) = seconds_to_find(plant, seed, 16384) else { return };
-        println!("{seconds:5.1} s  {}  {}", plant.0, plant.2);
+        // Most show among the first cases.
+        match [2048, 32768].into_iter().find_map(|cases| seconds_to_find(plant, seed, cases)) {
+            Some(seconds) => println!("{seconds:5.1} s  {}  {}", plant.0, plant.2),
+            None => missed.push(plant),
+        }
     }
+    assert_eq!(missed, []);
 }

@@ -45,10 +45,8 @@ pub fn judge_rewrite(
     }
     let pointers_only =
         matches!(rewriter, Rewriter::Inference(_)) || changes_only_pointers(before.function, after.function);
-    // Deleting a dead `alloca` moves those after it.
-    let allocas = |function: &Function| function.insts().filter(|inst| matches!(inst.op, Op::Alloca(..))).count();
-    let keeps_frame = allocas(before.function) == allocas(after.function);
-    let rewrite = if pointers_only && keeps_frame { Rewrite::PointersOnly } else { Rewrite::Any };
+    let is_plain = pointers_only && !deletes_what_runs_can_see(before.function, after.function);
+    let rewrite = if is_plain { Rewrite::PointersOnly } else { Rewrite::Any };
     let comparison = machine::compare(platform, before, after, rewrite, effort);
     let out_of_bounds = || {
         let release = if let Rewriter::Inference(release) = rewriter { Some(release) } else { None };
@@ -86,6 +84,23 @@ pub fn judge_rewrite(
     };
     let maybe_by_reading = comparison.rewritten && may_differ_by_reading(before.function, after.function);
     Judged { rewritten: comparison.rewritten, maybe_by_reading, exercised: comparison.exercised, ..verdict.into() }
+}
+
+/// Whether dead code is gone that a run would show. An `alloca` moves those after it. An atomic load is an event, but may be
+/// deleted if it is unordered or reads a constant.
+fn deletes_what_runs_can_see(before: &Function, after: &Function) -> bool {
+    let has_fewer = |is_it: fn(&Inst) -> bool| {
+        let [old, new] = [before, after].map(|function| function.insts().filter(|inst| is_it(inst)).count());
+        new < old
+    };
+    let is_deletable = |inst: &Inst| match &inst.op {
+        Op::Load(access) if !inst.is_volatile() && !access.ordering.is_empty() => {
+            access.ordering == "unordered" || inst.args[0].as_local().is_none()
+        }
+        _ => false,
+    };
+    has_fewer(|inst| matches!(inst.op, Op::Alloca(..)))
+        || has_fewer(|inst| matches!(inst.op, Op::Load(_))) && has_fewer(is_deletable)
 }
 
 /// Whether LLVM's parser alone could have made `after` of `before`. It folds constants and upgrades intrinsics, and keeps
