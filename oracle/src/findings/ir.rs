@@ -290,7 +290,12 @@ impl<'a> Survey<'a> {
             Volatile | Samesign | GepFlags if !inst.flags.is_empty() => {
                 Some(changed(&|inst| inst.flags = Flags::empty()))
             }
-            SignedCompare | OrderedCompare => Some(changed(&|inst| inst.op = Op::ICmp(Predicate::Eq))),
+            SignedCompare => Some(changed(&|inst| {
+                if let Op::ICmp(predicate) = &mut inst.op {
+                    *predicate = predicate.unsigned();
+                }
+            })),
+            OrderedCompare => Some(changed(&|inst| inst.op = Op::ICmp(Predicate::Eq))),
             AddressAsValue => abstracted(
                 (0..inst.args.len())
                     .find(|index| *index != inst.addresses()[0] && inst.args[*index] == inst.args[inst.addresses()[0]]),
