@@ -58,7 +58,7 @@ fn three_faults_in_casts_between_classes_have_three_signatures() {
     let probes = [
         cast((lds, Shape::Second), (lds, Shape::Derived)),
         cast((Space::Numbered(4), Shape::Second), (Space::Numbered(1), Shape::Derived)),
-        cast((Space::Default, Shape::Derived), (lds, Shape::Base)),
+        cast((lds, Shape::Derived), (Space::Default, Shape::Base)),
     ];
     let verdicts = verdicts(&open::<Lower>(&toolchain), &probes);
     let signatures = verdicts.iter().map(|verdict| verdict.failure().map(|failure| failure.signature())).collect_vec();

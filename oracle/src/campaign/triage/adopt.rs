@@ -83,6 +83,7 @@ impl<C: Check> Triage<C> {
                 _ => return Ok(Some((pass, Vec::new()))),
             }
         }
+        old.retain(|hit| matches!(family, Family::Contested(_)) || self.bugs[hit.bug].record().contested.is_none());
         Ok(Some((pass, old.into_iter().map(|hit| hit.bug).collect())))
     }
 
